@@ -1,0 +1,1 @@
+"""Label a folder of images or sounds with few answers."""

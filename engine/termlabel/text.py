@@ -1,0 +1,19 @@
+"""Users' text, made safe to show."""
+
+import os
+import re
+
+# Controls could drive the terminal, bidi marks reorder the line, and surrogates cannot be encoded.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str | bytes | os.PathLike[str]) -> str:
+    """A name with control characters and undecodable bytes spelled out, as in `\\x1b`."""
+    return _UNSAFE.sub(_spell, os.fsdecode(text))
+
+
+def _spell(match: re.Match[str]) -> str:
+    code = ord(match.group())
+    if code < 0x100 or 0xDC80 <= code <= 0xDCFF:
+        return f"\\x{code & 0xFF:02x}"
+    return f"\\u{code:04x}"
