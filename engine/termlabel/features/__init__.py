@@ -1,0 +1,1 @@
+"""Pictures to vectors: backbones, devices and the cache."""

@@ -1,0 +1,1 @@
+"""Find files, and decode one into a picture."""

@@ -1,0 +1,97 @@
+"""Scientific images: samples of over 8 bits, scaled to the range in use."""
+
+import math
+from collections.abc import Callable
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageFile
+
+from termlabel.media.unreadable import UnreadableError
+
+_SAMPLED = 1_000_000
+_ROWS_AT_ONCE = 256
+
+
+def read_deep(image: Image.Image, file: BinaryIO) -> Image.Image:
+    """An 8-bit copy of a deep image that Pillow has opened but not yet decoded."""
+    if image.mode[0] in "IF":
+        samples = np.asarray(image)
+        result = Image.fromarray(stretch(samples))
+        if isinstance(clear := image.info.get("transparency"), int):
+            result.putalpha(Image.fromarray(samples != clear))
+        return result
+    assert isinstance(image, ImageFile.ImageFile)
+    if image.format == "PPM":
+        file.seek(image.tile[0].offset)
+        raw = np.frombuffer(file.read(image.width * image.height * 6), ">u2")
+        return Image.fromarray(stretch(raw.reshape(image.height, image.width, 3)))
+    low = _low_bytes(file, str(image.format))
+    high = np.asarray(image)
+    result = Image.fromarray(stretch(high[..., :3].astype(np.uint16) << 8 | low))
+    if image.mode == "RGBA":
+        result.putalpha(Image.fromarray(high[..., 3]))
+    return result
+
+
+def _low_bytes(file: BinaryIO, kind: str) -> NDArray[np.uint8]:
+    """Pillow keeps each color's high byte only, so decode again with the byte order swapped."""
+    again = Image.open(file, formats=[kind])
+    if again.tile[0].args == "LA;16B":
+        again.tile = [tile._replace(args="RGBA") for tile in again.tile]
+        return np.asarray(again)[..., 1:2]
+
+    def swapped(args: Any) -> Any:
+        if isinstance(args, tuple):
+            return (swapped(args[0]), *args[1:])
+        return args[:-1] + ("L" if args.endswith("B") else "B")
+
+    again.tile = [tile._replace(args=swapped(tile.args)) for tile in again.tile]
+    return np.asarray(again)[..., :3]
+
+
+def read_scientific_tiff(file: BinaryIO, check: Callable[[int], None]) -> tuple[Image.Image, int]:
+    """A TIFF that Pillow has no mode for (float color, many bands), and its orientation."""
+    import tifffile
+
+    with tifffile.TiffFile(file, name="picture.tif") as tiff:
+        if not tiff.pages:
+            raise UnreadableError("damaged or cut short (a TIFF with no picture)")
+        page = tiff.pages.first
+        check(max(page.imagewidth * page.imagelength, page.size // 4))
+        planes, _, height, width, bands = page.shaped
+        samples = page.asarray(squeeze=False)[:, 0]
+        orientation = int(page.tags.valueof("Orientation", 1))
+    samples = np.moveaxis(samples, 0, -1).reshape(height, width, planes * bands)
+    shown = samples[..., :3] if planes * bands >= 3 else samples[..., 0]
+    return Image.fromarray(shown if shown.dtype == np.uint8 else stretch(shown)), orientation
+
+
+def stretch(samples: NDArray[Any]) -> NDArray[np.uint8]:
+    """Map the range in use to 0-255, the same for every channel. A flat image is mid-gray."""
+    low, high = _range_in_use(samples)
+    result = np.full(samples.shape, 128, np.uint8)
+    if high > low:
+        for top in range(0, len(samples), _ROWS_AT_ONCE):
+            band = np.clip(samples[top : top + _ROWS_AT_ONCE].astype(np.float64), low, high)
+            result[top : top + _ROWS_AT_ONCE] = np.nan_to_num(
+                (band - low) / (high - low) * 255 + 0.5
+            )
+    return result
+
+
+def _range_in_use(samples: NDArray[Any]) -> tuple[float, float]:
+    valid = samples
+    if samples.dtype.kind == "f":
+        # Maps mark "no data" with NaN, an infinity or the largest float32.
+        valid = samples[np.abs(samples) < np.float32(1e38)]
+    if not valid.size:
+        return 0, 0
+    low, high = float(valid.min()), float(valid.max())
+    some = valid.flat[:: math.ceil(valid.size / _SAMPLED) | 1].astype(np.float64)
+    inner_low, inner_high = np.percentile(some, [0.1, 99.9])
+    # A few hot or dead pixels would otherwise leave all the rest one shade.
+    if 0 < inner_high - inner_low < (high - low) / 4:
+        return float(inner_low), float(inner_high)
+    return low, high

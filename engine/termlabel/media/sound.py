@@ -1,0 +1,106 @@
+"""A sound's spectrogram, at its own sample rate and in bounded memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, BinaryIO
+
+import numpy as np
+import soundfile
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from termlabel.media.unreadable import UnreadableError
+
+MAX_HOURS = 3
+
+Floats = NDArray[np.float32]
+
+_WINDOW_SECONDS = 0.025
+# Ultrasound is recorded for brief calls, which a window of 25 ms would smear.
+_LONGEST_WINDOW = 2048
+_BLOCK = 1 << 18
+
+
+@dataclass(frozen=True)
+class Spectrogram:
+    decibels: Floats
+    """One row for each mel band from 0 Hz to half the rate, one column for each step of time."""
+    seconds: float
+    rate: int
+
+    @property
+    def detail(self) -> str:
+        minutes, seconds = divmod(round(self.seconds), 60)
+        length = f"{minutes} min {seconds} s" if minutes else f"{self.seconds:.1f} s"
+        return f"{length}, {self.rate / 1000:g} kHz"
+
+
+def mel(hertz: Any) -> Any:
+    """Pitch as it is heard, in units that matter only as ratios."""
+    return np.log1p(hertz / 700)
+
+
+def read_spectrogram(file: BinaryIO, columns: int, bands: int) -> Spectrogram:
+    """Each column is the mean power of all its windows, so that no brief event is missed."""
+    try:
+        sound = soundfile.SoundFile(file)
+    except soundfile.SoundFileError as error:
+        raise UnreadableError("not a picture or a sound, or damaged at its start") from error
+    with sound:
+        frames, rate = sound.frames, sound.samplerate
+        if not frames:
+            raise UnreadableError("the sound is empty")
+        if frames > MAX_HOURS * 3600 * rate:
+            raise UnreadableError(f"longer than the limit of {MAX_HOURS} hours, or cut short")
+        window = int(np.clip(rate * _WINDOW_SECONDS, 16, _LONGEST_WINDOW))
+        hop = int(np.clip(frames // columns, 1, window // 2))
+        steps = -(-frames // hop)
+        columns = min(columns, steps)
+        length = 1 << (window - 1).bit_length()
+        power = np.zeros((columns, length // 2 + 1), np.float32)
+        counts = np.zeros(columns, np.int64)
+        taper = np.hanning(window).astype(np.float32) * (4 / window)
+        done = 0
+        for windows in _windows(sound, window, hop):
+            windows = windows[: steps - done]
+            if not len(windows):
+                break
+            spectra = np.abs(np.fft.rfft(windows * taper, length)) ** 2
+            owners = (done + np.arange(len(windows))) * columns // steps
+            touched, starts, added = np.unique(owners, return_index=True, return_counts=True)
+            power[touched] += np.add.reduceat(spectra, starts)
+            counts[touched] += added
+            done += len(windows)
+        # An MP3 with no index states only an estimate of its length.
+        if done < 0.9 * steps and sound.format != "MP3":
+            raise UnreadableError("the sound is cut short")
+    heard = power[counts > 0] / counts[counts > 0, None].astype(np.float32)
+    banded = _mel_filters(rate, length, bands) @ heard.T
+    return Spectrogram(10 * np.log10(banded + 1e-14), frames / rate * done / steps, rate)
+
+
+def _windows(sound: soundfile.SoundFile, window: int, hop: int) -> Iterator[Floats]:
+    """Runs of overlapping windows, centered on every `hop`-th sample of the mono mix."""
+    held = np.zeros(window // 2, np.float32)
+    mix = np.full(sound.channels, 1 / sound.channels, np.float32)
+    while True:
+        block = sound.read(_BLOCK // sound.channels, dtype="float32", always_2d=True)
+        fresh = np.nan_to_num(block @ mix).clip(-1e10, 1e10)
+        held = np.concatenate([held, fresh if len(block) else np.zeros(window // 2, np.float32)])
+        if len(held) >= window:
+            windows = sliding_window_view(held, window)[::hop]
+            yield windows
+            held = held[len(windows) * hop :]
+        if not len(block):
+            return
+
+
+@lru_cache(maxsize=8)
+def _mel_filters(rate: int, length: int, bands: int) -> Floats:
+    """Triangles that sum to one, never narrower than the transform's own bins."""
+    step = mel(rate / 2) / bands
+    centers = np.expm1((np.arange(bands) + 0.5) * step)[:, None] * 700
+    widths = np.maximum((centers + 700) * step, rate / length)
+    filters = np.maximum(0, 1 - np.abs(np.fft.rfftfreq(length, 1 / rate) - centers) / widths)
+    return np.asarray(filters / filters.sum(axis=1, keepdims=True), np.float32)
