@@ -1,0 +1,88 @@
+"""`--group-by`: which files belong to one event, by their folder, name or capture time."""
+
+import os
+import re
+from collections.abc import Hashable, Sequence
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from termlabel.arrays import Ints
+from termlabel.errors import UserError
+from termlabel.session.events import NONE
+from termlabel.text import printable
+
+_TIME = re.compile(r"time(?::(\d+(?:\.\d+)?))?")
+_DEFAULT_GAP_SECONDS = 60.0
+_EXIF_DIRECTORY, _TAKEN, _MODIFIED = 0x8769, 0x9003, 0x0132
+
+
+def check_rule(rule: str) -> None:
+    if rule in ("auto", "none", "folder") or _TIME.fullmatch(rule):
+        return
+    try:
+        captures = re.compile(rule).groups
+    except re.error:
+        captures = 0
+    if not captures:
+        raise UserError(
+            f"--group-by {printable(rule)} is not understood. Give auto, none, folder, time, "
+            "time:SECONDS, or a pattern that captures the event in a name, such as '^(\\d+)_'."
+        )
+
+
+class Grouper:
+    """Remembers each file's key, so that a growing folder is read once."""
+
+    def __init__(self, rule: str, folder: Path) -> None:
+        self.rule = rule
+        self._folder = folder
+        self._keys: list[tuple[bytes, Hashable]] = []
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def extend(self, paths: Sequence[bytes]) -> None:
+        self._keys += [(os.path.dirname(path), self._key(path)) for path in paths]
+
+    def groups(self) -> Ints:
+        """By item, the id of a member of its group, or NONE. No group spans two folders."""
+        groups = np.full(len(self), NONE, np.int32)
+        keyed = [(key, item) for item, key in enumerate(self._keys) if key[1] is not None]
+        if timed := _TIME.fullmatch(self.rule):
+            gap = float(timed[1] or _DEFAULT_GAP_SECONDS)
+            first, last_folder, last_time = NONE, None, 0.0
+            for (folder, time), item in sorted(keyed):
+                assert isinstance(time, float)
+                if folder != last_folder or time - last_time > gap:
+                    first = item
+                groups[item], last_folder, last_time = first, folder, time
+        else:
+            firsts: dict[Hashable, int] = {}
+            for key, item in keyed:
+                groups[item] = firsts.setdefault(key, item)
+        return groups
+
+    def _key(self, path: bytes) -> Hashable:
+        if self.rule == "none":
+            return None
+        if self.rule == "folder":
+            return ()
+        if _TIME.fullmatch(self.rule):
+            return _capture_time(self._folder / os.fsdecode(path))
+        match = re.search(self.rule, os.fsdecode(os.path.basename(path)))
+        return match.groups() if match else None
+
+
+def _capture_time(path: Path) -> float | None:
+    """From EXIF alone: a copied folder's modification times would make it all one event."""
+    from PIL import Image
+
+    try:
+        with Image.open(path) as image:
+            exif = image.getexif()
+            stamp = exif.get_ifd(_EXIF_DIRECTORY).get(_TAKEN) or exif.get(_MODIFIED)
+        return (datetime.strptime(str(stamp), "%Y:%m:%d %H:%M:%S") - datetime.min).total_seconds()
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return None

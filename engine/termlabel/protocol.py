@@ -1,0 +1,72 @@
+"""The messages between the session's writer and its engine, sent as JSON lines."""
+
+from typing import Literal, TypeAlias
+
+import msgspec
+from msgspec import Struct
+
+from termlabel.session.events import Question
+from termlabel.session.items import Findings
+from termlabel.session.predictions import Outlook
+from termlabel.session.state import Certificate, Round
+
+
+class Changed(Struct, tag=True):
+    """The session was written to. The engine reads the rest from it."""
+
+
+class Search(Struct, tag=True):
+    """Asks for the unlabeled items nearest to `item`, or for the labels most likely wrong."""
+
+    id: int
+    kind: Literal["neighbors", "mistakes"]
+    item: int = 0
+    count: int = 200
+
+
+class Found(Struct, tag=True):
+    """The reply to a search, best first. For mistakes, each guess is the out-of-fold model's."""
+
+    id: int
+    questions: list[Question]
+
+
+class Files(Struct, tag=True):
+    findings: Findings
+
+
+class Snapshot(Struct, tag=True):
+    """The whole queue, as of event `seen`. The predictions on disk are at least as new."""
+
+    seen: int
+    questions: list[Question]
+    outlook: Outlook
+    round: Round | None = None
+    certificate: Certificate | None = None
+
+
+class Activity(Struct, tag=True, frozen=True):
+    """What the engine is busy with. `total` is 0 where it is unknown."""
+
+    task: Literal["starting", "scanning", "loading", "embedding", "refining", "training", "ready"]
+    done: int = 0
+    total: int = 0
+    detail: str = ""
+
+
+class Notice(Struct, tag=True):
+    """Something that the person should know. If `fatal`, the engine stops until it is fixed."""
+
+    text: str
+    fatal: bool = False
+
+
+ToEngine: TypeAlias = Changed | Search
+FromEngine: TypeAlias = Found | Files | Snapshot | Activity | Notice
+
+decode_to_engine = msgspec.json.Decoder(ToEngine).decode
+decode_from_engine = msgspec.json.Decoder(FromEngine).decode
+
+
+def encode(message: ToEngine | FromEngine) -> bytes:
+    return msgspec.json.encode(message) + b"\n"

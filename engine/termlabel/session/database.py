@@ -1,0 +1,150 @@
+"""One SQLite file: how it is opened, written and kept safe."""
+
+import os
+import re
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from termlabel.errors import UserError
+from termlabel.session.migrations import MIGRATIONS
+from termlabel.text import printable
+
+_LOCAL_DISKS = re.compile(r"ext[234]|xfs|btrfs|zfs|f2fs|bcachefs|tmpfs|overlay")
+_SYNC_SECONDS = 0.5
+
+
+class Database:
+    def __init__(self, path: Path, *, writable: bool, new: bool = False) -> None:
+        self.path = path
+        self._mutex = threading.RLock()
+        self._closing = threading.Event()
+        self._syncer: threading.Thread | None = None
+        mode = "rwc" if new else "rw" if writable else "ro"
+        if (
+            not writable
+            and not os.access(path.parent, os.W_OK)
+            and not Path(f"{path}-wal").exists()
+        ):
+            mode += "&immutable=1"  # WAL readers otherwise need to create files beside it
+        with self._explained():
+            self._db = self._connect(mode)
+        try:
+            self._prepare(writable, new)
+        except BaseException:
+            self.close()
+            raise
+
+    def rows(self, query: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        with self._mutex, self._explained():
+            return self._db.execute(query, parameters).fetchall()
+
+    def get(self, key: str, default: Any = None) -> Any:
+        found = self.rows("SELECT value FROM meta WHERE key = ?", (key,))
+        return found[0][0] if found else default
+
+    def set(self, key: str, value: bytes | str | int) -> None:
+        with self.transaction() as db:
+            db.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+    @contextmanager
+    def transaction(self, *, write: bool = True) -> Iterator[sqlite3.Connection]:
+        """All or nothing. An inner one joins the outer."""
+        with self._mutex, self._explained():
+            if self._db.in_transaction:
+                yield self._db
+                return
+            self._db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            try:
+                yield self._db
+                self._db.execute("COMMIT")
+            finally:
+                self._db.rollback()
+
+    def close(self) -> None:
+        self._closing.set()
+        if self._syncer:
+            self._syncer.join()
+        with self._mutex:
+            self._db.close()
+
+    def _connect(self, mode: str) -> sqlite3.Connection:
+        uri = f"{self.path.as_uri()}?mode={mode}"
+        return sqlite3.connect(uri, 10, isolation_level=None, check_same_thread=False, uri=True)
+
+    def _prepare(self, writable: bool, new: bool) -> None:
+        [(version,)] = self.rows("PRAGMA user_version")
+        if version > len(MIGRATIONS):
+            raise UserError(
+                f"{self._name} was saved by a newer termlabel (format {version}; this one reads up "
+                f"to {len(MIGRATIONS)}). Upgrade termlabel to open it."
+            )
+        if version == 0 and not new:
+            raise self.damaged("it holds no session")
+        if not writable:
+            return
+        if version < len(MIGRATIONS):
+            with self.transaction() as db:
+                for migrate in MIGRATIONS[version:]:
+                    migrate(db)
+                db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        if new:
+            return
+        journal = "wal" if on_local_disk(self.path) else "delete"
+        if self.rows(f"PRAGMA journal_mode = {journal}") == [("wal",)]:
+            self.rows("PRAGMA synchronous = NORMAL")
+            self._syncer = threading.Thread(target=self._sync, name="sync", daemon=True)
+            self._syncer.start()
+
+    def _sync(self) -> None:
+        """A commit already survives a killed process. Flush for a power cut, off the key's path."""
+        with suppress(sqlite3.Error), closing(self._connect("rw")) as db:
+            while not self._closing.wait(_SYNC_SECONDS):
+                with suppress(sqlite3.Error):  # the next commit reports a full disk
+                    db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+
+    @property
+    def _name(self) -> str:
+        return f"The session at {printable(self.path.parent)}"
+
+    def damaged(self, cause: object) -> UserError:
+        return UserError(
+            f"{self._name} is damaged ({cause}). Restore {self.path.name} from a backup, or "
+            "salvage a copy of it with sqlite3's .recover command."
+        )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+                case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+                    cure = "Free some space on its disk, or check the disk, and try again."
+                case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
+                    cure = "Make its folder writable, or copy it to one that is."
+                case sqlite3.SQLITE_BUSY:
+                    cure = "Close the other program that is using it."
+                case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+                    raise self.damaged(error) from error
+                case _:
+                    raise
+            raise UserError(f"{self._name} cannot be saved ({error}). {cure}") from error
+
+
+def on_local_disk(path: Path) -> bool:
+    """WAL needs shared memory, which network file systems lack. When unsure, say no."""
+    try:
+        mounts = Path("/proc/self/mounts").read_bytes().splitlines()
+    except OSError:
+        return False
+    resolved, longest, kind = path.resolve(), -1, b""
+    for mount in mounts:
+        _, escaped, mount_kind, *_ = mount.split(b" ")
+        point = re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), escaped)
+        if len(point) >= longest and resolved.is_relative_to(os.fsdecode(point)):
+            longest, kind = len(point), mount_kind
+    return _LOCAL_DISKS.fullmatch(kind.decode()) is not None

@@ -1,0 +1,81 @@
+"""What a person was asked, and what they did."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+# A by-item label is a class id, or one of these.
+NONE = -1
+SKIPPED = -2
+UNUSABLE = -3
+
+Reason = Literal[
+    "seeded",  # no ranking yet, so a seeded order
+    "cover",  # covers the feature space, to find the classes
+    "torn",  # picked by the strategy
+    "rare",  # may be of a rare class, or of none seen yet
+    "leftover",  # still undecided near the end
+    "start",  # the stream recipe's starting set
+    "test",  # the stream recipe's test set
+    "check",  # drawn at random, for the accuracy panel
+    "proof",  # drawn at random from a round, for the certificate
+    "second_look",  # asked again, because the answer is in doubt or was skipped
+    "grid",  # from here on, the person chose the item
+    "browse",
+    "review",
+    "neighbor",
+]
+BLIND: frozenset[Reason] = frozenset({"check", "proof", "second_look", "test"})
+CHOSEN: frozenset[Reason] = frozenset({"grid", "browse", "review", "neighbor"})
+
+Kind = Literal["answer", "import", "add", "rename", "merge", "remove", "undo"]
+
+
+class Question(Struct, frozen=True, omit_defaults=True, gc=False):
+    """An item to show, why, and what the model thought before the answer."""
+
+    item: int
+    reason: Reason
+    guess: int = NONE
+    confidence: float = 0.0
+    runner_up: int = NONE
+    runner_up_confidence: float = 0.0
+    model: int = 0
+    round: int = 0
+
+    @property
+    def blind(self) -> bool:
+        return self.reason in BLIND
+
+    @property
+    def margin(self) -> float:
+        return self.confidence - self.runner_up_confidence
+
+
+class Event(Struct, frozen=True, gc=False):
+    """One row of the log. Events that share an action are undone together.
+
+    `answer` gives `question.item` the label `value`. `add`, `rename` and `remove` concern class
+    `value`, and `merge` folds it into class `target`. `undo` reverts action `target`. `import`
+    holds (item, class) pairs as little-endian int32.
+    """
+
+    kind: Kind
+    value: int = NONE
+    target: int = NONE
+    text: str = ""
+    question: Question | None = None
+    pairs: bytes = b""
+    undoable: bool = True
+    id: int = 0
+    action: int = 0
+    at: float = 0.0
+
+
+class Answer(Struct, frozen=True, gc=False):
+    """An `answer` event. `value` is as it was given: pass it through `Classes.current`."""
+
+    id: int
+    question: Question
+    value: int
+    at: float

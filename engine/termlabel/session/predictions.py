@@ -1,0 +1,110 @@
+"""What the latest model thinks of every item: a cache that the engine writes."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Literal, Self
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from termlabel.arrays import Floats, Ints, Mask, resized
+from termlabel.files import write_whole
+from termlabel.session.events import NONE, Question, Reason
+
+PREDICTIONS = "predictions.safetensors"
+
+Phase = Literal["starting", "covering", "learning", "searching", "proving", "finishing", "done"]
+
+
+class Evaluation(Struct, frozen=True):
+    """One model's score on a test set that it never trains on."""
+
+    model: int
+    answers: int
+    accuracy: float
+    confusion: list[tuple[int, int, int]]  # the person's class, the model's, how often
+
+
+class Outlook(Struct, frozen=True, kw_only=True):
+    """The recipe's view of the work, for the panels."""
+
+    phase: Phase = "starting"
+    model: int = 0  # counts the retrainings; 0 while there is no model
+    threshold: float | None = None  # the margin from which an item is auto-labeled
+    forecast: list[tuple[float, int]] = []  # a target, and the answers still needed to prove it
+    naive_accuracy: float | None = None  # cross-validated on the person's labels
+    grouped_accuracy: float | None = None  # the same, with each group kept on one side
+    evaluations: list[Evaluation] = []
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Arrays by item. Guesses are class ids, or NONE for an item that no model has seen."""
+
+    guess: Ints
+    confidence: Floats
+    runner_up: Ints
+    runner_up_confidence: Floats
+    auto: Mask  # the guess is its auto-label, unless a person has answered
+    groups: Ints  # items of one event share a number; NONE for an item on its own
+
+    @classmethod
+    def blank(cls, count: int) -> Self:
+        def none() -> Ints:
+            return np.full(count, NONE, np.int32)
+
+        def zeros() -> Floats:
+            return np.zeros(count, np.float32)
+
+        return cls(none(), zeros(), none(), zeros(), np.zeros(count, np.bool_), none())
+
+    def __len__(self) -> int:
+        return len(self.guess)
+
+    @property
+    def margin(self) -> Floats:
+        return self.confidence - self.runner_up_confidence
+
+    def resized(self, count: int) -> Self:
+        if count == len(self):
+            return self
+        blank = self.blank(1)
+        return type(self)(
+            *(resized(getattr(self, name), count, getattr(blank, name)[0]) for name in _ARRAYS)
+        )
+
+    def question(self, item: int, reason: Reason, model: int, round_number: int = 0) -> Question:
+        if item >= len(self):
+            return Question(int(item), reason)
+        return Question(
+            int(item),
+            reason,
+            int(self.guess[item]),
+            round(float(self.confidence[item]), 4),
+            int(self.runner_up[item]),
+            round(float(self.runner_up_confidence[item]), 4),
+            model,
+            round_number,
+        )
+
+
+_ARRAYS = [field.name for field in fields(Predictions)]
+
+
+def save_predictions(session: Path, predictions: Predictions, outlook: Outlook) -> None:
+    arrays = {name: np.ascontiguousarray(getattr(predictions, name)) for name in _ARRAYS}
+    metadata = {"outlook": msgspec.json.encode(outlook).decode()}
+    write_whole(session / PREDICTIONS, save(arrays, metadata))
+
+
+def load_predictions(session: Path) -> tuple[Predictions, Outlook]:
+    """A missing or damaged file reads as no model yet, and the engine writes it anew."""
+    try:
+        with safe_open(session / PREDICTIONS, "numpy") as file:
+            outlook = msgspec.json.decode(file.metadata()["outlook"], type=Outlook)
+            return Predictions(*map(file.get_tensor, _ARRAYS)), outlook
+    except (OSError, SafetensorError, msgspec.DecodeError):
+        return Predictions.blank(0), Outlook()

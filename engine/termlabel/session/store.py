@@ -1,0 +1,232 @@
+"""A session on disk. Whoever holds its lock writes it; any number of others may read."""
+
+import fcntl
+import os
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import BinaryIO, Self
+
+import msgspec
+import numpy as np
+
+from termlabel.arrays import Ints
+from termlabel.errors import UserError
+from termlabel.session.classes import Classes
+from termlabel.session.database import Database
+from termlabel.session.events import Event, Question
+from termlabel.session.items import Findings, Items
+from termlabel.session.ledger import Ledger
+from termlabel.session.options import Options
+from termlabel.session.state import Certificate, Round, State
+from termlabel.text import printable
+
+DATABASE = "session.db"
+LOCK = "lock"
+
+_decode_question = msgspec.json.Decoder(Question).decode
+
+
+class Session:
+    def __init__(self, path: Path, *, writable: bool = False) -> None:
+        self.path = path
+        self.name = path.name
+        self.ledger = Ledger()
+        self.rounds: list[Round] = []
+        self.options = Options()
+        self._state: State | None = None
+        self._lock = _take_lock(path) if writable else None
+        try:
+            self._database = Database(path / DATABASE, writable=writable)
+        except BaseException:
+            self._unlock()
+            raise
+        self.items = Items(self._database)
+        try:
+            self.refresh()
+        except BaseException:
+            self.close()
+            raise
+
+    @classmethod
+    def create(cls, path: Path, folder: Path, classes: Sequence[str], options: Options) -> Self:
+        """The session appears whole or not at all."""
+        events = Classes().additions(classes, undoable=False)
+        with _take_lock(path):
+            if (path / DATABASE).exists():
+                raise UserError(f"The session {printable(path)} exists. Pick another --session.")
+            draft = path / f"{DATABASE}.new"
+            for leftover in path.glob(f"{DATABASE}*"):
+                leftover.unlink()
+            database = Database(draft, writable=True, new=True)
+            with database.transaction():
+                database.set("options", _json(options))
+                Items(database).relink(folder)
+                _append(database, events, 1)
+            database.close()
+            draft.rename(path / DATABASE)
+        return cls(path, writable=True)
+
+    @staticmethod
+    def may_use(path: Path) -> bool:
+        """A session goes where nothing is, or where only an interrupted `create` left files."""
+        ours = (LOCK, f"{DATABASE}.new", f"{DATABASE}.new-journal")
+        return not path.is_file() and all(entry.name in ours for entry in path.glob("*"))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.close()
+        self._unlock()
+
+    @property
+    def classes(self) -> Classes:
+        return self.ledger.classes
+
+    @property
+    def state(self) -> State:
+        if self._state is None:
+            items = self.items
+            self._state = self.ledger.state(
+                self.options, items.usable, items.originals, self.rounds
+            )
+        return self._state
+
+    def refresh(self) -> bool:
+        """Read what was written since the last time, and say whether there was anything."""
+        database = self._database
+        try:
+            with database.transaction(write=False):
+                items_changed = self.items.refresh()
+                options = msgspec.json.decode(database.get("options"), type=Options)
+                events = _events_after(database, self.ledger.seen)
+                rounds = _rounds_after(database, len(self.rounds))
+        except msgspec.DecodeError as error:
+            raise database.damaged(error) from error
+        if not (items_changed or events or rounds or options != self.options):
+            return False
+        self.options = options
+        self.ledger.extend(events)
+        self.rounds += rounds
+        self._state = None
+        return True
+
+    def commit(
+        self,
+        events: Sequence[Event] = (),
+        *,
+        found: Findings | None = None,
+        asking: Sequence[Question] | None = None,
+    ) -> None:
+        """Store one action, with what is known of its files and the questions that come next."""
+        with self._database.transaction():
+            if found is not None and found != Findings():
+                self.items.store(found)
+            _append(self._database, events, self.ledger.seen + 1)
+            if asking is not None:
+                self._database.set("asking", _json(asking))
+        self.refresh()
+
+    def asking(self) -> list[Question]:
+        """The question that was on screen, then any that an undo put off."""
+        return msgspec.json.decode(self._database.get("asking", "[]"), type=list[Question])
+
+    def set_options(self, options: Options) -> None:
+        self._database.set("options", _json(options))
+        self.refresh()
+
+    def add_round(self, new: Round) -> None:
+        with self._database.transaction() as db:
+            db.execute(
+                "INSERT OR IGNORE INTO rounds VALUES (?, ?, ?, ?, ?, ?)",
+                (new.number, new.seen, new.seed, new.model, _json(new.classes), new.packed),
+            )
+        self.refresh()
+
+    def last_certificate(self) -> Certificate | None:
+        """The latest one ever reached, whether or not it still holds."""
+        rows = self._database.rows(
+            "SELECT target, confidence, checks, items, round FROM certificates"
+            " ORDER BY id DESC LIMIT 1"
+        )
+        return Certificate(*rows[0]) if rows else None
+
+    def add_certificate(self, certificate: Certificate) -> None:
+        if certificate != self.last_certificate():
+            with self._database.transaction() as db:
+                db.execute(
+                    "INSERT INTO certificates VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                    (time.time(), *msgspec.structs.astuple(certificate)),
+                )
+
+    def _unlock(self) -> None:
+        if self._lock:
+            self._lock.close()
+
+
+def import_event(source: str, items: Ints, labels: Ints) -> Event:
+    """Labels brought from `source`: a class id, SKIPPED or UNUSABLE for each of `items`."""
+    pairs = np.column_stack([items, labels]).astype("<i4").tobytes()
+    return Event("import", text=printable(source), pairs=pairs, undoable=False)
+
+
+def _take_lock(path: Path) -> BinaryIO:
+    """The kernel drops the lock with its process, however that ends."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        lock = (path / LOCK).open("ab")
+    except OSError as error:
+        raise UserError(
+            f"The session at {printable(path)} cannot be written ({error.strerror}). Make its "
+            "folder writable, or copy it to one that is."
+        ) from error
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        lock.close()
+        raise UserError(
+            f"The session {printable(path.name)} is open in another termlabel. Quit that one, or "
+            "follow it with: termlabel watch"
+        ) from None
+    os.utime(lock.fileno())  # marks the most recent session
+    return lock
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def _append(database: Database, events: Sequence[Event], first_id: int) -> None:
+    at, who = time.time(), printable(os.environ.get("USER", ""))
+    with database.transaction() as db:
+        for id_, event in enumerate(events, first_id):
+            question = _json(event.question) if event.question else None
+            fields = (event.kind, event.value, event.target, event.text, question, event.pairs)
+            db.execute(
+                "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (id_, first_id, at, who, *fields, event.undoable),
+            )
+
+
+def _events_after(database: Database, seen: int) -> list[Event]:
+    rows = database.rows(
+        "SELECT kind, value, target, text, question, pairs, undoable, id, action, at"
+        " FROM events WHERE id > ? ORDER BY id",
+        (seen,),
+    )
+    return [
+        Event(kind, value, target, text, question and _decode_question(question), *rest)
+        for kind, value, target, text, question, *rest in rows
+    ]
+
+
+def _rounds_after(database: Database, known: int) -> list[Round]:
+    rows = database.rows("SELECT * FROM rounds WHERE number > ? ORDER BY number", (known,))
+    return [
+        Round(number, seen, seed, model, msgspec.json.decode(classes, type=tuple[int, ...]), packed)
+        for number, seen, seed, model, classes, packed in rows
+    ]

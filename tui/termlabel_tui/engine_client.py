@@ -1,0 +1,117 @@
+"""The engine process's lifetime, as the screen sees it."""
+
+import asyncio
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Literal
+
+from termlabel.protocol import (
+    Activity,
+    Changed,
+    Files,
+    Found,
+    Notice,
+    Search,
+    Snapshot,
+    ToEngine,
+    decode_from_engine,
+    encode,
+)
+from termlabel.session.events import Question
+from termlabel.text import printable
+
+# -P keeps the working directory off the path: a stray numpy.py there must not be imported.
+ENGINE = (sys.executable, "-P", "-m", "termlabel.worker")
+LOG = "engine.log"
+MOST_RESTARTS = 3
+_LONGEST_MESSAGE = 1 << 28
+
+
+class EngineClient:
+    """`on_message` runs on the event loop. A fatal Notice means that no more will come."""
+
+    def __init__(
+        self,
+        session: Path,
+        on_message: Callable[[Files | Snapshot | Activity | Notice], None],
+        command: Sequence[str] = ENGINE,
+    ) -> None:
+        self._session = session
+        self._on_message = on_message
+        self._command = command
+        self._process: asyncio.subprocess.Process | None = None
+        self._ids = count()
+        self._searches: dict[int, asyncio.Future[list[Question] | None]] = {}
+
+    async def run(self) -> None:
+        """Keep an engine running until this is cancelled."""
+        for restarts_left in range(MOST_RESTARTS, -1, -1):
+            if await self._run_once():
+                return
+            if restarts_left:
+                self._on_message(Notice("The engine stopped and is restarting. Labels are safe."))
+        log = printable(self._session / LOG)
+        text = f"The engine keeps stopping: see {log}. You can go on labeling without it."
+        self._on_message(Notice(text, fatal=True))
+
+    def changed(self) -> None:
+        self._send(Changed())
+
+    async def search(
+        self, kind: Literal["neighbors", "mistakes"], item: int = 0, count: int = 200
+    ) -> list[Question] | None:
+        """None if there is no engine to answer."""
+        id_ = next(self._ids)
+        if not self._send(Search(id_, kind, item, count)):
+            return None
+        self._searches[id_] = asyncio.get_running_loop().create_future()
+        try:
+            return await self._searches[id_]
+        finally:
+            del self._searches[id_]
+
+    def _send(self, message: ToEngine) -> bool:
+        if not (self._process and self._process.stdin) or self._process.stdin.is_closing():
+            return False
+        self._process.stdin.write(encode(message))
+        return True
+
+    async def _run_once(self) -> bool:
+        """Says whether the engine stopped for a cause that a restart would not cure."""
+        self._on_message(Activity("starting"))
+        pipe = asyncio.subprocess.PIPE
+        process = self._process = await asyncio.create_subprocess_exec(
+            *self._command,
+            self._session,
+            self._session / LOG,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=asyncio.subprocess.DEVNULL,
+            limit=_LONGEST_MESSAGE,
+        )
+        assert process.stdout
+        try:
+            while (line := await process.stdout.readline()).endswith(b"\n"):
+                message = decode_from_engine(line)
+                if isinstance(message, Found):
+                    self._reply(message.id, message.questions)
+                    continue
+                self._on_message(message)
+                if isinstance(message, Notice) and message.fatal:
+                    return True
+                await asyncio.sleep(0)  # a backlog of messages must not hold up a key
+            return False
+        finally:
+            self._process = None
+            for id_ in list(self._searches):
+                self._reply(id_, None)
+            with suppress(ProcessLookupError):
+                process.kill()  # it writes only caches, which are safe against this
+            await process.communicate()
+
+    def _reply(self, id_: int, questions: list[Question] | None) -> None:
+        if (future := self._searches.get(id_)) and not future.done():
+            future.set_result(questions)
