@@ -1,1 +1,32 @@
-"""Label a folder of images or sounds with few answers."""
+"""Label a folder of images or sounds with few answers. See docs/python.md."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from termlabel.errors import UserError
+
+if TYPE_CHECKING:
+    from termlabel.api import Labeler, label, resume
+    from termlabel.embedding import embed
+    from termlabel.exchange.predicting import Model
+    from termlabel.report.page import write_report
+    from termlabel.simulation import simulate
+
+__all__ = ["Labeler", "Model", "UserError", "embed", "label", "resume", "simulate", "write_report"]
+
+# Imported on first use, so that the screen and `status` start quickly.
+_HOMES = {
+    "Labeler": "api",
+    "Model": "exchange.predicting",
+    "embed": "embedding",
+    "label": "api",
+    "resume": "api",
+    "simulate": "simulation",
+    "write_report": "report.page",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'termlabel' has no attribute {name!r}")
+    return getattr(import_module(f"termlabel.{_HOMES[name]}"), name)

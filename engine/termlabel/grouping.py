@@ -5,6 +5,7 @@ import re
 from collections.abc import Hashable, Sequence
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -38,23 +39,22 @@ class Grouper:
     def __init__(self, rule: str, folder: Path) -> None:
         self.rule = rule
         self._folder = folder
-        self._keys: list[tuple[bytes, Hashable]] = []
+        self._keys: list[Any] = []
 
     def __len__(self) -> int:
         return len(self._keys)
 
     def extend(self, paths: Sequence[bytes]) -> None:
-        self._keys += [(os.path.dirname(path), self._key(path)) for path in paths]
+        self._keys += map(self._key, paths)
 
     def groups(self) -> Ints:
-        """By item, the id of a member of its group, or NONE. No group spans two folders."""
+        """By item, the id of a member of its group, or NONE."""
         groups = np.full(len(self), NONE, np.int32)
-        keyed = [(key, item) for item, key in enumerate(self._keys) if key[1] is not None]
+        keyed = [(key, item) for item, key in enumerate(self._keys) if key is not None]
         if timed := _TIME.fullmatch(self.rule):
             gap = float(timed[1] or _DEFAULT_GAP_SECONDS)
             first, last_folder, last_time = NONE, None, 0.0
             for (folder, time), item in sorted(keyed):
-                assert isinstance(time, float)
                 if folder != last_folder or time - last_time > gap:
                     first = item
                 groups[item], last_folder, last_time = first, folder, time
@@ -68,10 +68,12 @@ class Grouper:
         if self.rule == "none":
             return None
         if self.rule == "folder":
-            return ()
-        if _TIME.fullmatch(self.rule):
-            return _capture_time(self._folder / os.fsdecode(path))
-        match = re.search(self.rule, os.fsdecode(os.path.basename(path)))
+            return os.path.dirname(path)
+        if _TIME.fullmatch(self.rule):  # two cameras, in two folders, may fire at one time
+            time = _capture_time(self._folder / os.fsdecode(path))
+            return None if time is None else (os.path.dirname(path), time)
+        subject = path if "/" in self.rule else os.path.basename(path)
+        match = re.search(self.rule, os.fsdecode(subject))
         return match.groups() if match else None
 
 

@@ -11,11 +11,12 @@ from termlabel.errors import UserError
 from termlabel.grouping import check_rule
 from termlabel.learners import LEARNERS
 from termlabel.media.scan import scan
+from termlabel.protocol import Activity, Notice, OnProgress
 from termlabel.recipes import RECIPES
 from termlabel.session import registry
 from termlabel.session.options import Options
 from termlabel.session.store import Session
-from termlabel.session.survey import first_files, require_folder
+from termlabel.session.survey import first_files, require_folder, survey
 from termlabel.strategies import STRATEGIES
 from termlabel.text import printable
 
@@ -87,6 +88,16 @@ def create_or_resume(
                 "another --session, or if that folder moved, use: termlabel resume --root"
             )
     return resume(path, classes=classes, changes=changes)
+
+
+def scan_now(session: Session, on_progress: OnProgress | None = None) -> None:
+    """Bring the items up to date with the folder, where no engine will."""
+    for found in survey(session.items):
+        session.commit(found=found)
+        if on_progress:
+            on_progress(Activity("scanning", len(session.items)))
+            for problem in found.problems:
+                on_progress(Notice(problem))
 
 
 def existing_folder(folder: PathLike) -> Path:

@@ -1,5 +1,6 @@
 """The messages between the session's writer and its engine, sent as JSON lines."""
 
+from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -9,6 +10,10 @@ from termlabel.session.events import Question
 from termlabel.session.items import Findings
 from termlabel.session.predictions import Outlook
 from termlabel.session.state import Certificate, Round
+
+Task = Literal[
+    "starting", "scanning", "loading", "embedding", "refining", "training", "answering", "ready"
+]
 
 
 class Changed(Struct, tag=True):
@@ -48,7 +53,7 @@ class Snapshot(Struct, tag=True):
 class Activity(Struct, tag=True, frozen=True):
     """What the engine is busy with. `total` is 0 where it is unknown."""
 
-    task: Literal["starting", "scanning", "loading", "embedding", "refining", "training", "ready"]
+    task: Task
     done: int = 0
     total: int = 0
     detail: str = ""
@@ -63,6 +68,7 @@ class Notice(Struct, tag=True):
 
 ToEngine: TypeAlias = Changed | Search
 FromEngine: TypeAlias = Found | Files | Snapshot | Activity | Notice
+OnProgress: TypeAlias = Callable[[Activity | Notice], None]
 
 decode_to_engine = msgspec.json.Decoder(ToEngine).decode
 decode_from_engine = msgspec.json.Decoder(FromEngine).decode

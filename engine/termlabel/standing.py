@@ -13,7 +13,7 @@ from termlabel.quality.accuracy import Accuracy, accuracy
 from termlabel.quality.certificate import Proof, assess, scope
 from termlabel.quality.checks import Check, checks
 from termlabel.session.events import NONE, SKIPPED, UNUSABLE
-from termlabel.session.predictions import Outlook, Predictions, load_predictions
+from termlabel.session.predictions import Outlook, Phase, Predictions, load_predictions
 from termlabel.session.state import Certificate
 from termlabel.session.store import Session
 
@@ -48,6 +48,18 @@ class Standing:
     @property
     def certificate(self) -> Certificate | None:
         return self.proof.certificate if self.proof else None
+
+    @property
+    def phase(self) -> Phase:
+        """The engine's, unless the log says otherwise about being done."""
+        if self.certificate and not self.undecided.any():
+            return "done"
+        stale = (
+            self.outlook.phase == "done"
+            and self.session.last_certificate()
+            and not self.certificate
+        )
+        return "learning" if stale else self.outlook.phase
 
     @cached_property
     def listed(self) -> Mask:

@@ -121,7 +121,7 @@ def _least_error_shares(
     allowed: int,
     in_doubt: Mask | None,
 ) -> Floats:
-    """For each check, the share of its pool that was wrong at least, if the target is missed now."""
+    """For each check, the least share of errors in its pool, if the target is missed now."""
     held = resized(then.labels, len(state), NONE)
     changed = np.count_nonzero((auto_labels >= 0) & (auto_labels != held))
     left_pool = np.flatnonzero((held >= 0) & (state.answered_at != NEVER))

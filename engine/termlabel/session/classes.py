@@ -55,9 +55,9 @@ class Classes:
     def additions(self, names: Iterable[str], *, undoable: bool = True) -> list[Event]:
         """Events that add those of `names` that are new, with ids from `next_id` on."""
         new: dict[str, str] = {}
-        for name in names:
+        for name in map(stored_name, names):
             if self.find(name) is None:
-                new.setdefault(class_key(name), _checked(name))
+                new.setdefault(class_key(name), name)
         if len(self) + len(new) > MOST_CLASSES:
             raise UserError(
                 f"That makes {len(self) + len(new):,} classes, and the limit is {MOST_CLASSES:,}. "
@@ -71,7 +71,7 @@ class Classes:
     def renaming(self, class_id: int, name: str) -> Event:
         if self.find(name) not in (None, class_id):
             raise UserError(f"There is a class named {printable(name)}. Merge the two instead.")
-        return Event("rename", class_id, text=_checked(name))
+        return Event("rename", class_id, text=stored_name(name))
 
     def merging(self, class_id: int, into: int) -> Event:
         if class_id == into:
@@ -82,7 +82,7 @@ class Classes:
         return Event("remove", class_id)
 
 
-def _checked(name: str) -> str:
+def stored_name(name: str) -> str:
     name = name.strip()
     if not 0 < len(name) <= LONGEST_NAME:
         raise UserError(f"A class name has {len(name)} characters. Use 1 to {LONGEST_NAME}.")

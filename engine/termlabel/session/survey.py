@@ -30,8 +30,7 @@ def survey(items: Items) -> Iterator[Findings]:
         for path, size, mtime_ns in chunk:
             facts, item = (path, size, mtime_ns), known.pop(path, None)
             if item and _holds(items, item, facts):
-                # An unreadable file gets another try, in case the fault has passed.
-                if item.error or item.presence != "present" or item[1:4] != facts:
+                if item.presence != "present" or item[1:4] != facts or _cured(items, item):
                     found.updated.append((item.id, facts))
                 continue
             if item:
@@ -80,6 +79,19 @@ def _holds(items: Items, item: Item, facts: FileFacts) -> bool:
     if item.hash is None or (size, mtime_ns) == (item.size, item.mtime_ns):
         return True  # with no hash, nothing was decided about its bytes
     return size == item.size and _hash(items.file(path)) == item.hash
+
+
+def _cured(items: Items, item: Item) -> bool:
+    """Whether an unreadable file can be read now, as after a change of permissions."""
+    if not item.error:
+        return False
+    from termlabel.media.picture import UnreadableError, load_picture
+
+    try:
+        load_picture(items.file(item.path), (64, 64), axes=False)
+    except UnreadableError:
+        return False
+    return True
 
 
 def _renames(

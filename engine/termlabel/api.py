@@ -1,0 +1,140 @@
+"""Labeling from Python: the same sessions and the same loop as the screen."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from termlabel import opening
+from termlabel.errors import UserError
+from termlabel.loop import Loop
+from termlabel.protocol import OnProgress
+from termlabel.session.events import NONE, SKIPPED, UNUSABLE
+from termlabel.session.store import Session
+from termlabel.status import Status, status
+from termlabel.text import printable
+
+if TYPE_CHECKING:
+    from termlabel.exchange.exporting import Exported
+    from termlabel.exchange.importing import Imported
+
+
+class Asked(NamedTuple):
+    """A question. A blind one, or one from before the first model, has no guess."""
+
+    path: Path
+    reason: str
+    guess: str | None
+    confidence: float | None
+    margin: float | None
+
+
+class Labeler:
+    """An open session. It holds the session's lock until it is closed."""
+
+    def __init__(self, session: Session, on_progress: OnProgress | None = None) -> None:
+        self._session = session
+        self._loop = Loop(session, on_progress)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def path(self) -> Path:
+        return self._session.path
+
+    def ask(self) -> Asked | None:
+        """Scan, embed and retrain as needed, and give the next question. None when done."""
+        if (question := self._loop.next_question()) is None:
+            return None
+        items, classes = self._session.items, self._session.classes
+        path = items.file(items[question.item].path)
+        guess = classes.names.get(NONE if question.blind else classes.current(question.guess))
+        if guess is None:
+            return Asked(path, question.reason, None, None, None)
+        return Asked(path, question.reason, guess, question.confidence, question.margin)
+
+    def answer(self, label: str) -> None:
+        """Label the item last asked about. It is saved when this returns."""
+        if (class_id := self._session.classes.find(label)) is None:
+            raise UserError(f"There is no class {printable(label)}. Add it with add_class.")
+        self._answer(class_id)
+
+    def skip(self) -> None:
+        self._answer(SKIPPED)
+
+    def mark_unusable(self) -> None:
+        self._answer(UNUSABLE)
+
+    def undo(self) -> bool:
+        """Revert the last answer or class change. False if there is none."""
+        return bool(self._loop.desk.undo())
+
+    def add_class(self, name: str) -> None:
+        self._loop.desk.change_classes(self._session.classes.additions([name]))
+
+    def train(self) -> Status:
+        """Embed, retrain and auto-label with the labels so far."""
+        self._loop.settle()
+        return self.status()
+
+    def status(self) -> Status:
+        return status(self._loop.standing())
+
+    def import_labels(self, source: opening.PathLike, **options: Any) -> "Imported":
+        from termlabel.exchange.importing import import_labels
+
+        return import_labels(self._session, Path(source), **options)
+
+    def export(self, out: opening.PathLike, **options: Any) -> "Exported":
+        from termlabel.exchange.exporting import export
+
+        return export(self._loop.standing(), Path(out), **options)
+
+    def close(self) -> None:
+        try:
+            self._loop.runner.keep()
+        finally:
+            self._loop.runner.close()
+            self._session.close()
+
+    def _answer(self, value: int) -> None:
+        if self._loop.desk.current is None:
+            raise UserError("No question is up. Call ask first.")
+        self._loop.desk.answer(value)
+
+
+def label(
+    folder: opening.PathLike,
+    classes: Sequence[str] = (),
+    *,
+    session: opening.PathLike | None = None,
+    on_progress: OnProgress | None = None,
+    **options: Any,
+) -> Labeler:
+    """Start a session on a folder, or take up the one that it has. `options` are of `Options`."""
+    if isinstance(classes, str):
+        raise UserError("classes is one string. Give a list of names.")
+    return _scanned(opening.create_or_resume(folder, classes, session, options), on_progress)
+
+
+def resume(
+    session: opening.PathLike | None = None,
+    *,
+    root: opening.PathLike | None = None,
+    on_progress: OnProgress | None = None,
+    **options: Any,
+) -> Labeler:
+    """Take up a saved session: with none named, the most recent."""
+    return _scanned(opening.resume(session, root=root, changes=options), on_progress)
+
+
+def _scanned(session: Session, on_progress: OnProgress | None) -> Labeler:
+    try:
+        opening.scan_now(session, on_progress)
+        return Labeler(session, on_progress)
+    except BaseException:
+        session.close()
+        raise

@@ -1,0 +1,74 @@
+"""Filling the feature cache for a folder, with no session."""
+
+import os
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from termlabel import opening
+from termlabel.arrays import Floats
+from termlabel.features.extractor import Extractor
+from termlabel.features.inputs import Table
+from termlabel.files import whole_file
+from termlabel.media.scan import scan
+from termlabel.protocol import Activity, Notice, OnProgress
+from termlabel.session.options import Options
+from termlabel.supply import Supply
+
+
+@dataclass(frozen=True)
+class Embedded:
+    backbone: str
+    paths: list[str]  # relative to the folder, sorted
+    unreadable: dict[str, str]  # path and reason
+    table: Table
+
+    @property
+    def features(self) -> Floats:
+        """One float32 row for each of `paths`."""
+        return self.table.take(np.arange(len(self.paths)))
+
+    def save(self, out: Path) -> None:
+        with whole_file(out) as draft, draft.open("wb") as file:
+            np.savez(file, paths=np.array(self.paths, np.str_), features=self.features)
+
+
+def embed(
+    folder: opening.PathLike,
+    *,
+    model: str | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+    on_progress: OnProgress | None = None,
+) -> Embedded:
+    """Run the first pass on every file that the cache lacks."""
+    report = on_progress or (lambda message: None)
+    root = opening.existing_folder(folder)
+    options = opening.changed_options(
+        Options(), {"model": model, "device": device, "threads": threads}
+    )
+    report(Activity("scanning"))
+    paths = sorted(found.path for found in scan(root, lambda problem: report(Notice(problem))))
+    extractor = Extractor(
+        options.model,
+        options.device,
+        options.threads,
+        lambda text: report(Activity("loading", detail=text)),
+    )
+    if extractor.notice:
+        report(Notice(extractor.notice))
+    with closing(Supply(extractor, root)) as supply:
+        supply.extend(paths)
+        supply.request("quick", np.arange(len(paths)))
+        while supply.work("quick") is not None:
+            done = int(supply.ready("quick").sum()) + len(supply.failures)
+            report(Activity("embedding", done, len(paths)))
+        table = supply.table("quick")
+    return Embedded(
+        extractor.name,
+        [os.fsdecode(paths[item]) for item in np.flatnonzero(table.ready)],
+        {os.fsdecode(paths[item]): reason for item, reason in sorted(supply.failures.items())},
+        Table(table.values, table.rows[table.ready], table.parts),
+    )

@@ -1,0 +1,38 @@
+"""A desk and a runner in one process: the screen's loop, for work with no screen."""
+
+from termlabel.desk import Desk
+from termlabel.protocol import Activity, Files, FromEngine, Notice, OnProgress, Snapshot
+from termlabel.runner import Runner
+from termlabel.session.events import Question
+from termlabel.session.store import Session
+from termlabel.standing import Standing
+
+
+class Loop:
+    def __init__(self, session: Session, on_progress: OnProgress | None = None) -> None:
+        self.desk = Desk(session)
+        self.runner = Runner(session, self._deliver, live=False)
+        self._on_progress = on_progress
+
+    def settle(self) -> None:
+        """Scan, embed and retrain until only an answer could change anything."""
+        while self.runner.step():
+            pass
+
+    def next_question(self) -> Question | None:
+        while True:
+            self.settle()
+            state = self.desk.session.state
+            if (question := self.desk.advance()) or self.desk.session.state is state:
+                return question
+
+    def standing(self) -> Standing:
+        """Also saves the predictions, for whoever opens the session next."""
+        self.runner.keep()
+        return Standing(self.desk.session)
+
+    def _deliver(self, message: FromEngine) -> None:
+        if isinstance(message, Files | Snapshot):
+            self.desk.receive(message)
+        elif self._on_progress and isinstance(message, Activity | Notice):
+            self._on_progress(message)

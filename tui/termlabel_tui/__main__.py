@@ -1,0 +1,3 @@
+from termlabel_tui.cli.app import main
+
+main()

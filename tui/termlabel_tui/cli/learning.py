@@ -1,0 +1,96 @@
+"""Commands that run the engine with no screen."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from termlabel.errors import UserError
+from termlabel.text import printable
+from termlabel_tui.cli.options import (
+    JsonOption,
+    SessionArgument,
+    SessionOption,
+    learning_options,
+    model_options,
+)
+from termlabel_tui.cli.sessions import print_json, print_status
+
+
+@learning_options
+def train(
+    changes: dict[str, Any], session: SessionArgument = None, json: JsonOption = False
+) -> None:
+    """Embed, retrain and auto-label with no screen."""
+    from termlabel import opening
+    from termlabel.loop import Loop
+    from termlabel_tui.cli.progress import Bar
+
+    with opening.resume(session, changes=changes) as opened:
+        with Bar() as bar:
+            loop = Loop(opened, bar.report)
+            loop.settle()
+        standing = loop.standing()
+        if not standing.outlook.model:
+            print("No model yet: label or import items of two classes or more.", file=sys.stderr)
+        print_status(standing, json=json)
+
+
+@model_options
+def embed(
+    folder: Annotated[Path, typer.Argument(help="The images or sounds to embed.")],
+    changes: dict[str, Any],
+    out: Annotated[
+        Path | None, typer.Option(help="Also write paths and features to an .npz.")
+    ] = None,
+) -> None:
+    """Fill the feature cache with the first pass."""
+    from termlabel import embedding
+    from termlabel_tui.cli.progress import Bar
+
+    if out and (out.suffix != ".npz" or not out.parent.is_dir()):
+        raise UserError(f"--out is {printable(out)}. Give an .npz file in a folder that exists.")
+    with Bar() as bar:
+        embedded = embedding.embed(folder, on_progress=bar.report, **changes)
+    for path, reason in embedded.unreadable.items():
+        print(f"Unreadable: {printable(path)}: {printable(reason)}", file=sys.stderr)
+    if out:
+        embedded.save(out)
+    print(f"Embedded {len(embedded.paths):,} files with {printable(embedded.backbone)}.")
+
+
+@learning_options
+def simulate(
+    truth_folder: Annotated[Path, typer.Argument(help="A folder with one subfolder a class.")],
+    changes: dict[str, Any],
+    budget: Annotated[
+        int | None, typer.Option(help="The most answers to give. Default: run to the certificate.")
+    ] = None,
+    slip_rate: Annotated[float, typer.Option(help="Share of answers that are a wrong key.")] = 0.0,
+    session: SessionOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Run the real loop, with class subfolders answering for the person."""
+    from termlabel import simulation
+    from termlabel_tui.cli.progress import Bar
+
+    with Bar() as bar:
+        result = simulation.simulate(
+            truth_folder,
+            session=session,
+            budget=budget,
+            slip_rate=slip_rate,
+            on_progress=bar.report,
+            **changes,
+        )
+    if json:
+        print_json(result)
+        return
+    reasons = ", ".join(f"{n:,} {reason.replace('_', ' ')}" for reason, n in result.reasons.items())
+    print(f"Items              {result.items:,}")
+    print(f"Simulated answers  {result.human_labels:,}" + (f": {reasons}" if reasons else ""))
+    print(f"Auto-labels        {result.auto_labels:,}")
+    print(f"Certified          {'yes' if result.certified else 'no'}")
+    print(f"True accuracy      {result.true_accuracy:.2%}")
+    print(f"Seconds            {result.seconds:.1f}")
