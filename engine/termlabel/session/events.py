@@ -42,6 +42,8 @@ class Question(Struct, frozen=True, omit_defaults=True, gc=False):
     runner_up_confidence: float = 0.0
     model: int = 0
     round: int = 0
+    further: tuple[tuple[int, float], ...] = ()  # with many classes, the guesses after these two
+    folder_size: int = 0  # how many items the stream knew of, so that later ones join its end
 
     @property
     def blind(self) -> bool:

@@ -1,6 +1,7 @@
 """The files of a session. Ids count up from 0, and an id never comes to mean other bytes."""
 
 import os
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,6 +61,17 @@ class Items:
         """By item, the path relative to the folder."""
         rows = self._database.rows("SELECT path FROM items WHERE id < ? ORDER BY id", (len(self),))
         return [path for (path,) in rows]
+
+    def named(self, text: str = "") -> Ints:
+        """The items whose path holds `text`, in path order. Case matters only beyond ASCII."""
+        [(ids,)] = self._database.rows(
+            "SELECT group_concat(id) FROM (SELECT id FROM items WHERE presence != 'replaced'"
+            " AND (instr(lower(CAST(path AS TEXT)), lower(?)) OR instr(lower(CAST(path AS TEXT)),"
+            " lower(?))) ORDER BY path)",
+            (unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)),
+        )
+        found = np.fromstring(ids or "", np.int64, sep=",")  # one string is far quicker than rows
+        return found[found < len(self)]
 
     def file(self, path: bytes) -> Path:
         return self.folder / os.fsdecode(path)

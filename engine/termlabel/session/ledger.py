@@ -20,6 +20,7 @@ class Ledger:
         self.answers: list[Answer] = []
         self.retracted: list[Answer] = []
         self.classes = Classes()
+        self._imports: list[Event] = []
         self._values = np.empty(0, np.int32)
         self._first = np.empty(0, np.int32)
         self._last = np.empty(0, np.int32)
@@ -40,6 +41,8 @@ class Ledger:
             classes_changed |= event.kind in _CLASS_KINDS
             if event.question:
                 self.answers.append(Answer(event.id, event.question, event.value, event.at))
+            elif event.kind == "import":
+                self._imports.append(event)
         if touched:
             self._mark_again(touched)
         if classes_changed:
@@ -82,6 +85,7 @@ class Ledger:
             classes=self.classes,
             seen=self.seen,
             answers=self.answers.copy(),
+            imports=self._imports.copy(),
             retracted=self.retracted.copy(),
             labels=labels,
             answered_at=answered_at,

@@ -1,6 +1,6 @@
 """What the latest model thinks of every item: a cache that the engine writes."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Literal, Self
 
@@ -50,6 +50,9 @@ class Predictions:
     runner_up_confidence: Floats
     auto: Mask  # the guess is its auto-label, unless a person has answered
     groups: Ints  # items of one event share a number; NONE for an item on its own
+    # With many classes, the next few guesses of each item, in columns. Otherwise empty.
+    further: Ints = field(default_factory=lambda: np.empty((0, 0), np.int32))
+    further_confidence: Floats = field(default_factory=lambda: np.empty((0, 0), np.float32))
 
     @classmethod
     def blank(cls, count: int) -> Self:
@@ -72,8 +75,13 @@ class Predictions:
         if count == len(self):
             return self
         blank = self.blank(1)
-        return type(self)(
-            *(resized(getattr(self, name), count, getattr(blank, name)[0]) for name in _ARRAYS)
+        by_item = (name for name in _ARRAYS if not name.startswith("further"))
+        return replace(
+            self,
+            **{
+                name: resized(getattr(self, name), count, getattr(blank, name)[0])
+                for name in by_item
+            },
         )
 
     def question(self, item: int, reason: Reason, model: int, round_number: int = 0) -> Question:
@@ -88,10 +96,19 @@ class Predictions:
             round(float(self.runner_up_confidence[item]), 4),
             model,
             round_number,
+            self._further(item),
         )
 
+    def _further(self, item: int) -> tuple[tuple[int, float], ...]:
+        if item >= len(self.further):
+            return ()
+        pairs = zip(
+            self.further[item].tolist(), self.further_confidence[item].tolist(), strict=True
+        )
+        return tuple((guess, round(confidence, 4)) for guess, confidence in pairs)
 
-_ARRAYS = [field.name for field in fields(Predictions)]
+
+_ARRAYS = [each.name for each in fields(Predictions)]
 
 
 def save_predictions(session: Path, predictions: Predictions, outlook: Outlook) -> None:

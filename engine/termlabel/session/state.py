@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from termlabel.arrays import Ints, Mask
 from termlabel.session.classes import Classes
-from termlabel.session.events import NONE, Answer
+from termlabel.session.events import NONE, Answer, Event
 from termlabel.session.options import Options
 
 NEVER = np.iinfo(np.int32).max
@@ -54,6 +54,7 @@ class State:
     classes: Classes
     seen: int  # the id of the last event
     answers: Sequence[Answer]  # those in force, oldest first; imports are not among them
+    imports: Sequence[Event]  # the `import` events, oldest first
     retracted: Sequence[Answer]  # blind answers that were undone
     labels: Ints  # the person's: a current class id, NONE, SKIPPED or UNUSABLE
     answered_at: Ints  # the id of the first event that answered it, or NEVER
