@@ -55,3 +55,11 @@ def _widen(source: NDArray[Any], out: NDArray[np.float32]) -> None:
     bits <<= 13
     bits &= ~0x70000000
     out *= np.float32(2.0**112)
+
+
+def to_half(vectors: NDArray[Any]) -> NDArray[np.float16]:
+    """Vectors as they are stored: float16, and always finite."""
+    if vectors.dtype == np.float16:
+        return vectors
+    largest = float(np.finfo(np.float16).max)
+    return np.asarray(np.nan_to_num(vectors).clip(-largest, largest), np.float16)

@@ -1,0 +1,81 @@
+"""Run a pretrained network on batches of pictures."""
+
+import threading
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from PIL import Image
+from torch import Tensor
+
+from termlabel.features.devices import Precision, has_bf16
+from termlabel.features.encoder import Layout, squeeze
+from termlabel.features.gpu import Gpu
+from termlabel.features.network import load_model, tap
+from termlabel.features.weights import Weights
+
+_SETTING_THREADS = threading.Lock()
+
+
+class Backbone:
+    def __init__(
+        self,
+        weights: Weights,
+        side: int,
+        taps: int,
+        precision: Precision,
+        device: str,
+        threads: int,
+    ) -> None:
+        self._threads = threads
+        _limit_this_thread(threads)
+        model, side = load_model(weights, side)
+        mean, std = (tuple(model.pretrained_cfg[name]) for name in ("mean", "std"))
+        self._type = _float_type(precision, device)
+        self._gpu = None if device == "cpu" else Gpu(device)
+        with Gpu.explaining_full_memory():
+            self._network = tap(model.to(device, self._type), taps, int8=precision == "int8")
+            self._shift = torch.tensor(mean, device=device)[:, None, None] * 255
+            self._scale = 1 / (torch.tensor(std, device=device)[:, None, None] * 255)
+            parts = self._parts(torch.zeros(1, side, side, 3, dtype=torch.uint8, device=device))
+        self.layout = Layout(side, tuple(part.shape[1] for part in parts), mean, std)
+
+    def prepare(self, image: Image.Image) -> NDArray[Any]:
+        return squeeze(image, self.layout.side)
+
+    def encode(self, prepared: NDArray[Any]) -> NDArray[np.float32]:
+        _limit_this_thread(self._threads)
+        pixels = torch.from_numpy(prepared)
+        return (
+            self._gpu.run(self._vectors, pixels) if self._gpu else self._vectors(pixels)
+        ).numpy()
+
+    def _vectors(self, pixels: Tensor) -> Tensor:
+        return torch.cat([part.float() for part in self._parts(pixels)], 1)
+
+    def _parts(self, pixels: Tensor) -> list[Tensor]:
+        with torch.inference_mode():
+            normal = (pixels.permute(0, 3, 1, 2) - self._shift).mul_(self._scale)
+            return self._network(normal.to(self._type))
+
+
+def _float_type(precision: Precision, device: str) -> torch.dtype:
+    """A cluster's machines may lack the precision that was asked for, and then use a finer one."""
+    if precision == "int8":
+        return torch.float32
+    if device != "cpu":
+        return torch.float16
+    return torch.bfloat16 if precision == "bf16" and has_bf16() else torch.float32
+
+
+def _limit_this_thread(threads: int) -> None:
+    with _SETTING_THREADS:
+        before = torch.get_num_threads()
+        if before != threads:
+            torch.set_num_threads(threads)
+            # That also set what other threads start with, a learner's among them. Only a
+            # third thread can put it back without undoing ours.
+            restore = threading.Thread(target=torch.set_num_threads, args=(before,))
+            restore.start()
+            restore.join()

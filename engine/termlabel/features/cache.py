@@ -1,0 +1,171 @@
+"""Vectors on disk, keyed by content and shared by every session and process.
+
+`values` holds rows of float16, and `index` a record for each: the file's hash, the row and a
+checksum of both. Both only grow, so a row that was handed out never changes. A record is
+written after its row, and no row is served until its checksum has been verified.
+"""
+
+import fcntl
+import mmap
+import os
+import threading
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from termlabel.errors import UserError
+from termlabel.features.cache_index import RECORD, Index
+from termlabel.features.inputs import to_half
+from termlabel.text import printable
+
+
+class FeatureCache:
+    def __init__(
+        self, folder: Path, widths: Sequence[int], on_damage: Callable[[str], None]
+    ) -> None:
+        self.folder = folder
+        self.parts = tuple(slice(*ends) for ends in pairwise(accumulate(widths, initial=0)))
+        self._row_size = 2 * sum(widths)
+        self._on_damage: Callable[[str], None] | None = on_damage
+        self._index = Index()
+        self._records_read = 0
+        self._values = np.empty((0, sum(widths)), np.float16)
+        self._verified = np.zeros(0, np.uint64)
+        self._lock = threading.RLock()
+        with explaining_disk_errors(folder):
+            make_private(folder)
+            self._values_file, self._index_file = self._open("values"), self._open("index")
+
+    @property
+    def values(self) -> NDArray[np.float16]:
+        """Read-only, and long enough for every row that has been returned so far."""
+        return self._values
+
+    def lookup(self, hashes: Sequence[bytes]) -> NDArray[np.int64]:
+        """The row of each content hash, or -1."""
+        with self._lock, explaining_disk_errors(self.folder):
+            self._catch_up()
+            found, records = self._index.find(_keys(hashes))
+            rows = np.where(found, records["row"].astype(np.int64), -1)
+            new = np.flatnonzero(found)
+            new = new[self._verified[rows[new]] != records["high"][new] | 1]
+            new = new[np.argsort(rows[new])]
+            for at, (high, low, row, check) in zip(
+                new.tolist(), records[new].tolist(), strict=True
+            ):
+                if _checksum(self._values[row], high, low) == check:
+                    self._verified[row] = high | 1
+                else:
+                    rows[at] = -1
+                    self._report_damage()
+            return rows
+
+    def add(self, hashes: Sequence[bytes], vectors: NDArray[Any]) -> NDArray[np.int64]:
+        """Store the vectors that are not there yet, and return the rows of all."""
+        halves = to_half(vectors).reshape(len(hashes), self._row_size // 2)
+        with self._lock, explaining_disk_errors(self.folder), self._exclusive():
+            absent = np.flatnonzero(self.lookup(hashes) < 0)
+            if fresh := {hashes[at]: at for at in absent}:
+                self._append(list(fresh), halves[list(fresh.values())])
+            return self.lookup(hashes)
+
+    def _append(self, hashes: list[bytes], halves: NDArray[np.float16]) -> None:
+        # Rounding up steps over what a killed writer left, and rounding down overwrites it.
+        first = -(-os.fstat(self._values_file).st_size // self._row_size)
+        count = os.fstat(self._index_file).st_size // RECORD.itemsize
+        records = [
+            (high, low, first + at, _checksum(halves[at], high, low))
+            for at, (high, low) in enumerate(_keys(hashes).tolist())
+        ]
+        _write(self._values_file, halves.tobytes(), first * self._row_size)
+        _write(self._index_file, np.array(records, RECORD).tobytes(), count * RECORD.itemsize)
+
+    def _catch_up(self) -> None:
+        """Take in what any process has added since the last time."""
+        count = os.fstat(self._index_file).st_size // RECORD.itemsize
+        if count == self._records_read:
+            return
+        start = self._records_read if count > self._records_read else 0
+        size = RECORD.itemsize
+        raw = os.pread(self._index_file, (count - start) * size, start * size)
+        records = np.frombuffer(raw, RECORD, len(raw) // size)
+        self._map()
+        blank = (records["high"] == 0) & (records["low"] == 0)
+        lost = ~blank & (records["row"] >= len(self._values))
+        if lost.any():
+            self._report_damage()
+            for at in np.flatnonzero(lost).tolist():
+                _write(self._index_file, bytes(size), (start + at) * size)
+        self._index.add(records[~blank & ~lost])
+        self._records_read = start + len(records)
+
+    def _map(self) -> None:
+        rows = os.fstat(self._values_file).st_size // self._row_size
+        if rows > len(self._values):
+            mapped = mmap.mmap(self._values_file, rows * self._row_size, access=mmap.ACCESS_READ)
+            self._values = np.frombuffer(mapped, np.float16).reshape(rows, -1)
+        if rows > len(self._verified):
+            grown = np.zeros(2 * rows, np.uint64)
+            grown[: len(self._verified)] = self._verified
+            self._verified = grown
+
+    def _open(self, name: str) -> int:
+        descriptor = os.open(self.folder / name, os.O_RDWR | os.O_CREAT, 0o666)
+        weakref.finalize(self, os.close, descriptor)
+        return descriptor
+
+    @contextmanager
+    def _exclusive(self) -> Iterator[None]:
+        # The lock is on the open file, so it holds even if the folder is deleted meanwhile.
+        fcntl.flock(self._index_file, fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            fcntl.flock(self._index_file, fcntl.LOCK_UN)
+
+    def _report_damage(self) -> None:
+        report, self._on_damage = self._on_damage, None
+        if report:
+            report(
+                f"Part of the feature cache in {printable(self.folder)} was damaged. "
+                "Those files will be embedded again; no label is affected."
+            )
+
+
+def make_private(folder: Path) -> None:
+    """Vectors, and gray pixels above all, give away pictures that others may not be let see."""
+    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(exist_ok=True)
+
+
+@contextmanager
+def explaining_disk_errors(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(
+            f"Cannot write the feature cache in {printable(folder)}: {error.strerror}. "
+            "Make room there, or set TERMLABEL_CACHE to a writable folder that has some."
+        ) from error
+
+
+def _keys(hashes: Sequence[bytes]) -> NDArray[np.uint64]:
+    return np.frombuffer(b"".join(hashes), "<u8").reshape(len(hashes), 2)
+
+
+def _checksum(row: NDArray[np.float16], high: int, low: int) -> int:
+    return xxhash.xxh3_64_intdigest(row.data, seed=high) ^ low
+
+
+def _write(descriptor: int, data: bytes, offset: int) -> None:
+    rest = memoryview(data)
+    while rest:
+        written = os.pwrite(descriptor, rest, offset)
+        rest, offset = rest[written:], offset + written

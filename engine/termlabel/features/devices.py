@@ -1,0 +1,96 @@
+"""Choose the device and its fastest precision. Torch is imported only where a GPU may be."""
+
+import os
+import platform
+import re
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from termlabel.errors import UserError
+from termlabel.text import printable
+
+Precision = Literal["fp32", "fp16", "bf16", "int8"]
+
+_GPU_DRIVERS = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")
+_LEAST_FREE_BYTES = 1 << 30
+# The models whose accuracy in integers has been measured.
+_QUANTIZABLE = ("vit_small_patch14_dinov2", "vit_base_patch14_dinov2")
+
+
+def choose_device(wanted: str, on_status: Callable[[str], None]) -> str:
+    """A torch device name, for `auto`, `cpu`, `cuda`, `cuda:N` or `mps`."""
+    check_device_name(wanted)
+    if wanted == "cpu" or (wanted == "auto" and not _may_have_gpu()):
+        return "cpu"
+    import torch
+
+    count = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    if wanted in ("auto", "cuda") and count:
+        index, free = _roomiest(count)
+        if free >= _LEAST_FREE_BYTES or wanted == "cuda":
+            return f"cuda:{index}"
+        on_status("Other jobs fill the GPU's memory, so the processor does the embedding")
+    elif wanted.startswith("cuda:") and int(wanted[5:]) < count:
+        return wanted
+    elif wanted in ("auto", "mps") and torch.backends.mps.is_available():
+        return "mps"
+    if wanted == "auto":
+        return "cpu"
+    raise UserError(f"torch finds no device {wanted} here. Use --device auto or --device cpu.")
+
+
+def check_device_name(wanted: str) -> None:
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:[0-9]+)?", wanted):
+        raise UserError(f"Unknown device {printable(wanted)}. Use auto, cpu, cuda, cuda:N or mps.")
+
+
+def choose_precision(device: str, architecture: str) -> Precision:
+    if device != "cpu":
+        return "fp16"
+    if has_int8() and architecture.split(".")[0] in _QUANTIZABLE:
+        return "int8"
+    return "bf16" if has_bf16() else "fp32"
+
+
+def has_int8() -> bool:
+    return "avx512_vnni" in _processor_flags()
+
+
+def has_bf16() -> bool:
+    return "avx512_bf16" in _processor_flags()
+
+
+@cache
+def _processor_flags() -> frozenset[str]:
+    try:
+        with open("/proc/cpuinfo", encoding="ascii", errors="replace") as lines:
+            return frozenset(next((line for line in lines if line.startswith("flags")), "").split())
+    except OSError:
+        return frozenset()
+
+
+def _may_have_gpu() -> bool:
+    if sys.platform == "darwin":
+        return platform.machine() == "arm64"
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") == ""
+    return not hidden and any(Path(driver).exists() for driver in _GPU_DRIVERS)
+
+
+def _roomiest(count: int) -> tuple[int, int]:
+    """A GPU and its free bytes. Asking one costs memory on it, so stop at the first idle one."""
+    import torch
+
+    best = (0, 0)
+    for index in range(count):
+        try:
+            free, total = torch.cuda.mem_get_info(index)
+        except RuntimeError:  # It is full, or another job has it exclusively.
+            continue
+        if free > 0.8 * total:
+            return index, free
+        if free > best[1]:
+            best = index, free
+    return best

@@ -1,0 +1,150 @@
+"""A model, its caches and the threads that fill them."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from termlabel.features.cache import FeatureCache
+from termlabel.features.chunk import Job, embed_chunk
+from termlabel.features.cores import default_threads
+from termlabel.features.devices import check_device_name, choose_device, choose_precision
+from termlabel.features.encoder import WEIGHT_FREE, Encoder, Layout, Spec
+from termlabel.features.inputs import Input
+from termlabel.features.layout_file import read_layout, write_layout
+from termlabel.features.pipeline import Batch, run_chunks
+from termlabel.features.weights import BASE, SMALL, UnavailableError, Weights, find_weights
+from termlabel.places import cache_dir
+
+__all__ = ["Batch", "Extractor"]
+
+# Past this many, threads would wait on each other for the interpreter, so they share batches.
+_MOST_LANES = 8
+_THREAD_NAME = "termlabel-embed"
+
+
+class Extractor:
+    """`model` is `default`, `weight-free`, a timm name or the path of a safetensors file."""
+
+    def __init__(
+        self,
+        model: str = "default",
+        device: str = "auto",
+        threads: int | None = None,
+        on_status: Callable[[str], None] = lambda status: None,
+    ) -> None:
+        check_device_name(device)
+        self.notice: str | None = None
+        """Why the model is not the one that was asked for, and the cure."""
+        self.device_name = "cpu" if model == WEIGHT_FREE else choose_device(device, on_status)
+        self._on_status = on_status
+        self._weights = None if model == WEIGHT_FREE else self._find(model)
+        self.name = self._weights.name if self._weights else WEIGHT_FREE
+        self.inputs: tuple[Input, ...] = (
+            ("quick", "sharp", "gray") if self._weights else ("quick", "gray")
+        )
+        self.threads = max(1, threads or default_threads())
+        # A whole batch on each core needs no waiting between cores, and overlaps its decoding
+        # with the others' arithmetic. A GPU leaves every core to the decoding.
+        shared = self._weights and self.device_name == "cpu"
+        self._threads_per_lane = -(-self.threads // _MOST_LANES) if shared else 1
+        self._lanes = self.threads // self._threads_per_lane
+        self._pool = ThreadPoolExecutor(self._lanes, _THREAD_NAME)
+        self._caches: dict[Input, FeatureCache] = {}
+        self._encoders: dict[Input, Encoder] = {}
+        self._loading = threading.Lock()
+        self._unsaid: deque[str] = deque()
+
+    def spec(self, input: Input) -> Spec:
+        if input not in self.inputs:
+            raise ValueError(f"{self.name} offers no input {input!r}")
+        if input == "gray" or self._weights is None:
+            return Spec(input)
+        precision = choose_precision(self.device_name, self._weights.architecture)
+        return Spec(input, self._weights, precision)
+
+    def cache(self, input: Input) -> FeatureCache:
+        """Loads the model only if this cache has never been used."""
+        if input not in self._caches:
+            folder = cache_dir() / "features" / self.spec(input).key
+            self._caches[input] = FeatureCache(folder, self._layout(input).widths, self._say)
+        return self._caches[input]
+
+    def embed(self, input: Input, jobs: Iterable[Job]) -> Iterator[Batch]:
+        """Embed (item, path) pairs. Closing it early drops the few that it had begun."""
+        cache = self.cache(input)
+        work = partial(
+            embed_chunk,
+            encoder=partial(self._encoder, input),
+            is_cached=lambda digest: bool(cache.lookup([digest])[0] >= 0),
+        )
+        size = self.spec(input).batch(self.device_name)
+        for batch in run_chunks(
+            jobs, partial(self._pool.submit, work), cache, size, 2 * self._lanes
+        ):
+            self._say()
+            yield batch
+
+    def describe(self) -> dict[str, Any]:
+        """How each input is computed, as plain JSON values."""
+        inputs = {}
+        for input in self.inputs:
+            layout = self._layout(input)
+            inputs[input] = {
+                "size": layout.side,
+                "mean": list(layout.mean),
+                "std": list(layout.std),
+                "parts": list(layout.widths),
+                "precision": self.spec(input).precision,
+                "key": self.spec(input).key,
+            }
+        return {
+            "model": self.name,
+            "weights": self._weights.identity if self._weights else None,
+            "picture": "upright RGB, squeezed to a square with no crop",
+            "inputs": inputs,
+        }
+
+    def _find(self, model: str) -> Weights | None:
+        if model != "default":
+            return find_weights(model, self._on_status)
+        if self.device_name.startswith("cuda"):
+            try:
+                return find_weights(BASE, self._on_status)
+            except UnavailableError:
+                pass  # The small one may be here already.
+        try:
+            return find_weights(SMALL, self._on_status)
+        except UnavailableError as error:
+            self.device_name = "cpu"
+            self.notice = (
+                f"Using weaker, weight-free features: DINOv2 cannot be downloaded ({error.cause})."
+                " Connect to huggingface.co once, or pass its model.safetensors as --model."
+            )
+            return None
+
+    def _layout(self, input: Input) -> Layout:
+        folder = cache_dir() / "features" / self.spec(input).key
+        if not (layout := read_layout(folder)):
+            if input != "gray" and self._weights:
+                self._say(f"Loading {self._weights.architecture}")
+            layout = self._pool.submit(self._encoder, input).result().layout
+            write_layout(folder, layout)
+        return layout
+
+    def _encoder(self, input: Input) -> Encoder:
+        if input not in self._encoders:
+            with self._loading:
+                if input not in self._encoders:
+                    spec = self.spec(input)
+                    self._encoders[input] = spec.build(self.device_name, self._threads_per_lane)
+        return self._encoders[input]
+
+    def _say(self, *statuses: str) -> None:
+        """`on_status` is called only from the caller's own threads."""
+        self._unsaid.extend(statuses)
+        if not threading.current_thread().name.startswith(_THREAD_NAME):
+            while self._unsaid:
+                self._on_status(self._unsaid.popleft())

@@ -1,0 +1,31 @@
+"""A cache's layout, kept beside it so that reading the cache needs no model."""
+
+from pathlib import Path
+
+import msgspec
+
+from termlabel.features.cache import explaining_disk_errors, make_private
+from termlabel.features.encoder import Layout
+from termlabel.media.content import content_hash
+
+_NAME = "layout.json"
+
+
+def read_layout(folder: Path) -> Layout | None:
+    """None if it is missing or damaged."""
+    try:
+        layout, check = msgspec.json.decode((folder / _NAME).read_bytes(), type=tuple[Layout, str])
+    except (OSError, ValueError, msgspec.DecodeError):
+        return None
+    return layout if check == _check(layout) else None
+
+
+def write_layout(folder: Path, layout: Layout) -> None:
+    """Written in place: every writer has the same bytes, and a torn file fails its check."""
+    with explaining_disk_errors(folder):
+        make_private(folder)
+        (folder / _NAME).write_bytes(msgspec.json.encode((layout, _check(layout))))
+
+
+def _check(layout: Layout) -> str:
+    return content_hash(msgspec.json.encode(layout)).hex()

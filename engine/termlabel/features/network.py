@@ -1,0 +1,102 @@
+"""A timm model, cut to give the features of several layers."""
+
+from collections.abc import Callable
+from typing import Any
+
+import timm
+import torch
+from timm.models.vision_transformer import VisionTransformer
+from torch import Tensor
+
+from termlabel.errors import UserError
+from termlabel.features.int8 import Int8Block
+from termlabel.features.weights import Weights
+from termlabel.text import printable
+
+Network = Callable[[Tensor], list[Tensor]]
+
+
+def load_model(weights: Weights, side: int) -> tuple[Any, int]:
+    """The model, and the size nearest to `side` at which it sees the whole picture."""
+    with torch.device("meta"):
+        try:
+            outline: Any = timm.create_model(weights.architecture, num_classes=0, img_size=side)
+            patch = getattr(getattr(outline, "patch_embed", None), "patch_size", 1)
+            patch = patch if isinstance(patch, int) else patch[0]
+            side = -(-side // patch) * patch
+            options: dict[str, Any] = {"img_size": side}
+        except (TypeError, AssertionError):
+            options = {}
+    try:
+        model: Any = timm.create_model(
+            weights.architecture,
+            pretrained=True,
+            pretrained_cfg_overlay={"file": str(weights.file), "custom_load": False},
+            num_classes=0,
+            **options,
+        )
+    except Exception as error:  # timm lets through whatever its parts raise.
+        cause = printable(str(error).partition("\n")[0][:100])
+        raise UserError(
+            f"Cannot load the weights {printable(weights.file.resolve())} ({cause}). "
+            "Delete that file if it was downloaded, or choose another --model."
+        ) from error
+    model.eval().requires_grad_(False)
+    if not isinstance(model, VisionTransformer) and not _accepts(model, side):
+        side = model.pretrained_cfg["input_size"][-1]
+        if options and not _accepts(model, side):
+            return load_model(weights, side)
+    return model, side
+
+
+def _accepts(model: Any, side: int) -> bool:
+    try:
+        model(torch.zeros(1, 3, side, side))
+    except (RuntimeError, AssertionError, ValueError):
+        return side == model.pretrained_cfg["input_size"][-1]
+    return True
+
+
+class Tokens:
+    """A plain transformer's class token and mean patch, after evenly spaced blocks."""
+
+    def __init__(self, model: Any, taps: int, *, int8: bool) -> None:
+        self.blocks = [Int8Block(block) if int8 else block for block in model.blocks]
+        self.tapped = {round(len(self.blocks) * tap / taps) for tap in range(1, taps + 1)}
+        self.model = model
+        del model.blocks
+
+    def __call__(self, pixels: Tensor) -> list[Tensor]:
+        model = self.model
+        tokens = model.norm_pre(model._pos_embed(model.patch_embed(pixels))).contiguous()
+        parts = []
+        for depth, block in enumerate(self.blocks, 1):
+            tokens = block(tokens)
+            if depth in self.tapped:
+                normed = model.norm(tokens)
+                if model.cls_token is not None:
+                    parts.append(normed[:, 0])
+                parts.append(normed[:, model.num_prefix_tokens :].mean(1, dtype=torch.float32))
+        return parts
+
+
+class Stages:
+    """Any other model: the mean of its last stages, then what its classifier would read."""
+
+    def __init__(self, model: Any, taps: int) -> None:
+        self.model = model.to(memory_format=torch.channels_last)
+        stages = len(model.feature_info) if hasattr(model, "forward_intermediates") else 0
+        self.taps = min(taps, stages, 5)
+
+    def __call__(self, pixels: Tensor) -> list[Tensor]:
+        if self.taps < 2:
+            return [self.model(pixels)]
+        last, maps = self.model.forward_intermediates(pixels, indices=self.taps)
+        means = [stage.flatten(2).mean(2, dtype=torch.float32) for stage in maps[:-1]]
+        return [*means, self.model.forward_head(last, pre_logits=True)]
+
+
+def tap(model: Any, taps: int, *, int8: bool) -> Network:
+    if type(model) is VisionTransformer:
+        return Tokens(model, taps, int8=int8)
+    return Stages(model, taps)

@@ -1,0 +1,67 @@
+"""Keep workers busy with chunks of files, and store what they return."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from termlabel.features.cache import FeatureCache
+from termlabel.features.chunk import Chunk, Job
+
+_SECONDS_PER_BATCH = 0.25
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What has been finished since the last batch, which may be nothing."""
+
+    items: NDArray[np.int64]
+    hashes: list[bytes]
+    rows: NDArray[np.int64]
+    """Where the cache holds each of `items`."""
+    failures: dict[int, str]
+
+
+def run_chunks(
+    jobs: Iterable[Job],
+    submit: Callable[[list[Job]], Future[Chunk]],
+    cache: FeatureCache,
+    size: int,
+    ahead: int,
+) -> Iterator[Batch]:
+    """Yield a few times a second, in the order of `jobs`, with at most `ahead` chunks begun."""
+    remaining = iter(jobs)
+    pending: deque[Future[Chunk]] = deque()
+    finished: list[Chunk] = []
+    due = time.monotonic() + _SECONDS_PER_BATCH
+    try:
+        while True:
+            while len(pending) < ahead and (some := list(islice(remaining, size))):
+                pending.append(submit(some))
+            if not pending:
+                break
+            if time.monotonic() >= due:
+                yield _store(finished, cache)
+                finished, due = [], time.monotonic() + _SECONDS_PER_BATCH
+            if wait([pending[0]], due - time.monotonic()).done:
+                finished.append(pending.popleft().result())
+        if finished:
+            yield _store(finished, cache)
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def _store(chunks: list[Chunk], cache: FeatureCache) -> Batch:
+    vectors = {digest: vector for chunk in chunks for digest, vector in chunk.vectors.items()}
+    if vectors:
+        cache.add(list(vectors), np.stack(list(vectors.values())))
+    hashes = {item: digest for chunk in chunks for item, digest in chunk.hashes.items()}
+    failures = {item: reason for chunk in chunks for item, reason in chunk.failures.items()}
+    digests = list(hashes.values())
+    return Batch(np.array(list(hashes), np.int64), digests, cache.lookup(digests), failures)
