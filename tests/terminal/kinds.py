@@ -1,0 +1,53 @@
+"""What each kind of terminal answers."""
+
+from dataclasses import dataclass
+
+CELL = (10, 20)
+
+_ATTRIBUTES, _NAME, _CELL_SIZE = b"\x1b[c", b"\x1b[>q", b"\x1b[16t"
+_KITTY_QUERY, _COLOR = b"a=q,", b"\x1bP$qm"
+_SIZED = {_CELL_SIZE: b"\x1b[6;20;10t"}
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    name: str
+    answers: dict[bytes, bytes]
+    reports_cursor: bool = True
+
+    def __str__(self):
+        return self.name
+
+
+def _kitty(version):
+    return _SIZED | {
+        _ATTRIBUTES: b"\x1b[?62;c",
+        _NAME: b"\x1bP>|kitty(%s)\x1b\\" % version,
+        _KITTY_QUERY: b"\x1b_Gi=31;OK\x1b\\",
+    }
+
+
+KITTY = Kind("kitty", _kitty(b"0.41.1"))
+OLD_KITTY = Kind("old-kitty", _kitty(b"0.26.5"))
+# WezTerm claims all three protocols, and draws no placeholders.
+ITERM2 = Kind(
+    "iterm2",
+    _kitty(b"") | {_ATTRIBUTES: b"\x1b[?65;4;6;18;22c", _NAME: b"\x1bP>|WezTerm 20240203\x1b\\"},
+)
+SIXEL = Kind(
+    "sixel",
+    _SIZED
+    | {
+        _ATTRIBUTES: b"\x1b[?63;1;2;4;6;9;15;16;22;28c",
+        _NAME: b"\x1bP>|XTerm(379)\x1b\\",
+        b"\x1b[?1;1;0S": b"\x1b[?1;0;256S",
+        b"\x1b[?2;1;0S": b"\x1b[?2;0;1000;1000S",
+    },
+)
+TRUECOLOR = Kind(
+    "blocks", _SIZED | {_ATTRIBUTES: b"\x1b[?65;1;9c", _COLOR: b"\x1bP1$r0;48:2::1:2:3m\x1b\\"}
+)
+PLAIN = Kind("256-colors", {_ATTRIBUTES: b"\x1b[?1;2c"})
+MUTE = Kind("mute", {}, reports_cursor=False)
+
+KINDS = [KITTY, ITERM2, SIXEL, TRUECOLOR]

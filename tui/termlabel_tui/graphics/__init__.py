@@ -1,0 +1,1 @@
+"""Pictures in a terminal: detection, encoders, flow control and the input filter."""

@@ -1,0 +1,217 @@
+"""The base of any app that shows pictures."""
+
+import asyncio
+import contextvars
+import fcntl
+import math
+import signal
+import struct
+import sys
+import termios
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.geometry import Region
+from textual.timer import Timer
+from textual.widget import Widget
+
+from termlabel_tui.graphics.canvas import Canvas, Size
+from termlabel_tui.graphics.detection import Detection
+from termlabel_tui.graphics.driver import DrivenApp, Result
+from termlabel_tui.graphics.encoder import Encoder
+from termlabel_tui.graphics.link import Link
+from termlabel_tui.graphics.modes import Graphics
+from termlabel_tui.graphics.painter import Painter, Stage
+from termlabel_tui.graphics.surface import Surface
+from termlabel_tui.graphics.terminal import Terminal
+from termlabel_tui.graphics.tmux import Pane
+
+_RESIZE_WAIT = 0.08
+_BLOCK_CELL = (4, 8)
+
+
+class GraphicsApp(DrivenApp[Result]):
+    """Detects the terminal, draws the foremost `PictureView`, and quits if the terminal goes.
+
+    Headless, as under Pilot, pictures are drawn in blocks through Textual itself.
+    """
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+l", "redraw", "redraw", show=False, id="redraw")
+    ]
+    ANNOUNCE_STEP_DOWN: ClassVar[bool] = True
+
+    def __init__(self, graphics: Graphics | str = Graphics.AUTO, **options: Any) -> None:
+        super().__init__(**options)
+        self.terminal = Terminal()
+        self.stretch = False
+        """Whether the contrast stretch is on. It stays on, since dark pictures come in sets."""
+        self.key_time = math.inf
+        """When the key being handled was decided on."""
+        self.link = Link(self.write_to_terminal)
+        self.detection = Detection(Graphics(graphics), self.link, _kernel_cell, self._detected)
+        self._painter: Painter | None = None
+        self._encoder: Encoder | None = None
+        self._staged_screen: object = None
+        self._pane: Pane | None = None
+        self._announced = ""
+        self._window: tuple[Size, Size | None] | None = None
+        self._resizing: Timer | None = None
+
+    def canvas_for(self, view: Widget) -> Canvas:
+        terminal, region = self.terminal, view.content_region
+        cell = terminal.cell or Canvas.cell
+        if terminal.mode is Graphics.BLOCKS:
+            cell = _BLOCK_CELL[0], round(_BLOCK_CELL[0] * cell[1] / cell[0])
+        # These leave the cursor under the picture, and on the last row that scrolls the screen.
+        scrolls = terminal.mode in (Graphics.SIXEL, Graphics.ITERM2)
+        return Canvas(
+            mode=terminal.mode,
+            columns=region.width,
+            rows=region.height - (scrolls and region.bottom >= self.size.height),
+            cell=cell,
+            background=view.background_colors[1].rgb,
+            truecolor=terminal.truecolor,
+            sixel_colors=terminal.sixel_colors,
+            sixel_limit=terminal.sixel_limit,
+            stretch=self.stretch,
+        )
+
+    def paint(self) -> None:
+        """Send what is due now, without waiting for Textual's next frame."""
+        if self._painter and self.screen_stack and self.screen is self._staged_screen:
+            self._painter.paint()
+
+    def action_contrast(self) -> None:
+        self.stretch = not self.stretch
+        self._reshape()
+
+    def action_redraw(self) -> None:
+        if self._painter:
+            self.screen.refresh()
+            self._painter.redraw()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key):
+            self.key_time = event.time
+        elif isinstance(event, events.Resize) and self._painter:
+            self._resized(event.size)
+        await super().on_event(event)
+
+    def post_display_hook(self) -> None:
+        if self._painter and self.detection.usable and self.screen_stack:
+            self._staged_screen = self.screen
+            self._painter.set_stage(None if self._resizing else self._find_stage())
+
+    def terminal_opened(self) -> None:
+        loop, context = asyncio.get_running_loop(), contextvars.copy_context()
+        for stop in (signal.SIGHUP, signal.SIGTERM):
+            loop.add_signal_handler(stop, self.exit)
+        # A key passes through three threads, and by default each may wait 5 ms for the encoder.
+        sys.setswitchinterval(0.0005)
+
+        def on_loop(callback: Callable[..., object]) -> Callable[..., None]:
+            def call(*arguments: object) -> None:
+                loop.call_soon_threadsafe(callback, *arguments, context=context)
+
+            return call
+
+        self._encoder = Encoder(on_loop(self.paint), on_loop(self._encoder_crashed))
+        self._painter = Painter(self.link, self.detection, self._encoder, self._repaint_text)
+        self.detection.start()
+
+    def terminal_replied(self, reply: str, when: float) -> None:
+        self.detection.hear(reply)
+        self.link.hear(reply, when)
+
+    def terminal_closing(self, done: Callable[[], None]) -> float:
+        painter, self._painter = self._painter, None
+        if painter is None or self._encoder is None:
+            return 0
+        self._encoder.close()
+        painter.set_stage(None)
+        self.link.send(painter.uploads.delete_all(self.terminal), lambda when: done())
+        return self.link.patience
+
+    def terminal_closed(self) -> None:
+        self.detection.stop()
+
+    def _encoder_crashed(self, error: Exception) -> None:
+        def fail() -> None:
+            raise error
+
+        self.call_later(fail)
+
+    def _find_stage(self) -> Stage | None:
+        in_front: list[Region] = []
+        for widget, region in self.widgets_front_to_back():
+            if not isinstance(widget, Surface):
+                in_front.append(region)
+                continue
+            canvas, area = self.canvas_for(widget), widget.content_region
+            if canvas.columns < 1 or canvas.rows < 1 or not region.contains_region(area):
+                return None
+            over = {area.intersection(cover) for cover in in_front if cover.overlaps(area)}
+            covers = {a for a in over if not any(b != a and b.contains_region(a) for b in over)}
+            place = Region(area.x, area.y, canvas.columns, canvas.rows)
+            return None if area in covers else Stage(widget, place, canvas, frozenset(covers))
+        return None
+
+    def _detected(self) -> None:
+        if self._painter is None:
+            return
+        terminal, pane = self.detection.terminal, self.detection.pane
+        changed, moved = terminal != self.terminal, pane != self._pane
+        self.terminal, self._pane = terminal, pane
+        self.use_truecolor(terminal.truecolor)
+        if moved:
+            self._painter.set_stage(None)
+            self._painter.uploads.forget()
+        if changed:
+            self._reshape()
+        self.post_display_hook()
+        if (
+            self.ANNOUNCE_STEP_DOWN
+            and self.detection.settled
+            and terminal.reason != self._announced
+        ):
+            self._announced = terminal.reason
+            if terminal.reason:
+                text = f"{terminal.reason} {terminal.cure}"
+                self.notify(text, title="Pictures are drawn in blocks", timeout=8, markup=False)
+
+    def _reshape(self) -> None:
+        for screen in self.screen_stack:
+            for view in screen.query(Surface):
+                view.reshape()
+        self.post_display_hook()
+
+    def _resized(self, size: Size) -> None:
+        """Dragging a corner brings dozens of these, and each would cost a frame."""
+        if self._window not in (None, (size, _kernel_cell())):
+            if self._resizing:
+                self._resizing.stop()
+            self._resizing = self.set_timer(_RESIZE_WAIT, self._resize_ended)
+            self.post_display_hook()
+        self._window = size, _kernel_cell()
+
+    def _resize_ended(self) -> None:
+        self._resizing = None
+        self.detection.ask()
+        self.post_display_hook()
+
+    def _repaint_text(self) -> None:
+        self.screen.refresh()
+
+
+def _kernel_cell() -> Size | None:
+    with suppress(OSError):
+        rows, columns, width, height = struct.unpack(
+            "4H", fcntl.ioctl(1, termios.TIOCGWINSZ, bytes(8))
+        )
+        if rows and columns and width and height:
+            return width // columns, height // rows
+    return None

@@ -1,0 +1,62 @@
+"""The space that a picture is drawn in, and the finished frame."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from termlabel_tui.graphics.modes import Graphics
+
+Size = tuple[int, int]
+Color = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Canvas:
+    """All that a frame depends on, besides its source and its budget of bytes."""
+
+    mode: Graphics
+    columns: int
+    rows: int
+    cell: Size = (10, 20)
+    """Pixels in one character cell."""
+    background: Color = (0, 0, 0)
+    truecolor: bool = True
+    sixel_colors: int = 256
+    sixel_limit: Size = (1000, 1000)
+    stretch: bool = False
+
+    @property
+    def box(self) -> Size:
+        return self.columns * self.cell[0], self.rows * self.cell[1]
+
+    def cells_for(self, size: Size) -> Size:
+        """The columns and rows that a picture of this shape fills."""
+        width, height = fit(size, self.box)
+        return max(1, round(width / self.cell[0])), max(1, round(height / self.cell[1]))
+
+
+class Part(NamedTuple):
+    """Output that is written at one cell, counted from the frame's corner."""
+
+    column: int
+    row: int
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    parts: tuple[Part, ...] = ()
+    cells: Size = (0, 0)
+    level: int = 0
+    """Steps below the mode's best quality."""
+    budget: float = 0
+    detail: str = ""
+    file_size: Size = (0, 0)
+    error: str | None = None
+    weight: int = 0
+    """Bytes on the wire."""
+
+
+def fit(size: Size, box: Size) -> Size:
+    """The largest size of this shape that lies inside the box."""
+    scale = min(box[0] / size[0], box[1] / size[1])
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))

@@ -1,0 +1,66 @@
+"""Turn a source into the best frame that fits a budget of bytes."""
+
+from collections.abc import Sized
+from typing import Protocol
+
+from PIL import Image
+
+from termlabel.media.picture import UnreadableError
+from termlabel_tui.graphics import blocks, iterm2, kitty, sixel
+from termlabel_tui.graphics.canvas import Canvas, Frame, Part
+from termlabel_tui.graphics.modes import Graphics
+from termlabel_tui.graphics.source import Source
+
+
+class Encoding(Protocol):
+    GOAL: int
+    """The most bytes that a key may cost in a 120×40 window, however fast the link."""
+
+    @property
+    def LEVELS(self) -> Sized: ...
+
+    def encode(self, image: Image.Image, canvas: Canvas, level: int) -> list[Part]: ...
+
+
+ENCODINGS: dict[Graphics, Encoding] = {
+    Graphics.KITTY: kitty,
+    Graphics.ITERM2: iterm2,
+    Graphics.SIXEL: sixel,
+    Graphics.BLOCKS: blocks,
+}
+
+_GOAL_CELLS = 120 * 40
+# The rest of the screen is repainted on the same key.
+_GOAL_SHARE = 0.88
+
+
+def goal(canvas: Canvas) -> float:
+    cells = canvas.columns * canvas.rows
+    return ENCODINGS[canvas.mode].GOAL * _GOAL_SHARE * max(1, cells / _GOAL_CELLS)
+
+
+def make_frame(source: Source, canvas: Canvas, budget: float, level: int = 0) -> Frame:
+    """Search the levels from `level`, the one that suited the last picture."""
+    try:
+        picture = source.picture(canvas)
+    except UnreadableError as error:
+        return Frame(error=str(error))
+    encoding = ENCODINGS[canvas.mode]
+    lowest = len(encoding.LEVELS) - 1
+
+    def attempt(level: int) -> Frame:
+        parts = tuple(encoding.encode(picture.image, canvas, level))
+        weight = sum(len(part.text.encode()) for part in parts)
+        cells = canvas.cells_for(picture.image.size)
+        return Frame(parts, cells, level, budget, picture.detail, picture.size, weight=weight)
+
+    frame = attempt(min(level, lowest))
+    # A level costs about a third more than the next, so a nearly full budget is not worth a try.
+    while frame.level > 0 and frame.weight < 0.75 * budget:
+        better = attempt(frame.level - 1)
+        if better.weight > budget:
+            return frame
+        frame = better
+    while frame.level < lowest and frame.weight > budget:
+        frame = attempt(frame.level + 1)
+    return frame

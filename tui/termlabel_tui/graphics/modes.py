@@ -1,0 +1,11 @@
+"""The ways to draw a picture. Light enough for the command line to import."""
+
+from enum import StrEnum
+
+
+class Graphics(StrEnum):
+    AUTO = "auto"
+    KITTY = "kitty"
+    ITERM2 = "iterm2"
+    SIXEL = "sixel"
+    BLOCKS = "blocks"

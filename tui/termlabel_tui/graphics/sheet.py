@@ -1,0 +1,80 @@
+"""A page of pictures as one contact sheet, whose tiles lie on whole cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from PIL import Image, ImageDraw
+from textual.geometry import Region
+
+from termlabel.media.picture import Picture, UnreadableError
+from termlabel_tui.graphics.canvas import Canvas, Size, fit
+from termlabel_tui.graphics.modes import Graphics
+from termlabel_tui.graphics.source import Source
+
+MOST_TILES = 24
+
+
+class Layout(NamedTuple):
+    """A column of text runs beside each tile, and a row of text under it."""
+
+    across: int
+    down: int
+
+    @staticmethod
+    def suiting(canvas: Canvas) -> "Layout":
+        # A tile in blocks has four samples to a cell, so it needs more cells to be recognized.
+        columns, rows = (19, 9) if canvas.mode is Graphics.BLOCKS else (13, 6)
+        across = max(1, min(6, (canvas.columns - 1) // columns))
+        return Layout(across, max(1, min(MOST_TILES // across, canvas.rows // rows)))
+
+    def holding(self, count: int) -> "Layout":
+        across, down = self
+        while across * down < count:
+            across, down = (across + 1, down) if across < 1.5 * down else (across, down + 1)
+        return Layout(across, down)
+
+    def tile(self, index: int, canvas: Canvas) -> Region:
+        width, height = (canvas.columns - 1) // self.across, canvas.rows // self.down
+        left = (canvas.columns + 1 - width * self.across) // 2
+        row, column = divmod(index, self.across)
+        return Region(left + column * width, row * height, max(1, width - 1), max(1, height - 1))
+
+
+def _no_single_picture(box: Size) -> Picture:
+    raise UnreadableError("a page of pictures")
+
+
+@dataclass(frozen=True)
+class Sheet(Source):
+    tiles: tuple[Source, ...] = field(default=(), compare=False)
+
+    @staticmethod
+    def of(tiles: Sequence[Source]) -> "Sheet":
+        return Sheet(tuple(tile.key for tile in tiles), _no_single_picture, tuple(tiles))
+
+    def layout(self, canvas: Canvas) -> Layout:
+        return Layout.suiting(canvas).holding(len(self.tiles))
+
+    def picture(self, canvas: Canvas) -> Picture:
+        sheet = Image.new("RGB", canvas.box, canvas.background)
+        layout = self.layout(canvas)
+        for index, source in enumerate(self.tiles):
+            x, y, columns, rows = layout.tile(index, canvas)
+            tile = replace(canvas, columns=columns, rows=rows)
+            image = _thumbnail(source, tile)
+            left = x * canvas.cell[0] + (tile.box[0] - image.width) // 2
+            sheet.paste(image, (left, y * canvas.cell[1] + tile.box[1] - image.height))
+        return Picture(sheet, sheet.size, f"{len(self.tiles)} pictures")
+
+
+def _thumbnail(source: Source, tile: Canvas) -> Image.Image:
+    try:
+        image = source.picture(tile).image
+    except UnreadableError:
+        side = min(tile.box)
+        crossed = Image.new("RGB", (side, side), "dimgray")
+        for line in ((0, 0, side, side), (0, side, side, 0)):
+            ImageDraw.Draw(crossed).line(line, "white", 1 + side // 30)
+        return crossed
+    return image.resize(fit(image.size, tile.box), Image.Resampling.BICUBIC)

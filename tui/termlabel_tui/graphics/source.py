@@ -1,0 +1,30 @@
+"""Something to show, and how to get its pixels."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from termlabel.media.picture import Picture, load_picture
+from termlabel_tui.graphics.canvas import Canvas, Size
+from termlabel_tui.graphics.contrast import stretch
+
+
+@dataclass(frozen=True)
+class Source:
+    """Sources with equal keys are the same picture.
+
+    `load` runs on a thread. It is given the box in pixels, may return a picture of any size, and
+    raises `UnreadableError` when there is none.
+    """
+
+    key: Hashable
+    load: Callable[[Size], Picture] = field(compare=False)
+
+    @staticmethod
+    def of_file(path: Path) -> "Source":
+        return Source(path, partial(load_picture, path))
+
+    def picture(self, canvas: Canvas) -> Picture:
+        picture = self.load(canvas.box)
+        return replace(picture, image=stretch(picture.image)) if canvas.stretch else picture

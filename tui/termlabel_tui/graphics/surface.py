@@ -1,0 +1,24 @@
+"""The kind of widget that the app paints pictures over."""
+
+from collections.abc import Sequence
+
+from textual.widget import Widget
+
+from termlabel_tui.graphics.canvas import Frame
+from termlabel_tui.graphics.source import Source
+
+
+class Surface(Widget):
+    source: Source | None = None
+    upcoming: Sequence[Source] = ()
+    exacting = False
+    """Whether even a first frame is as sharp as the link allows."""
+
+    def reshape(self) -> None:
+        """The size, the terminal or the contrast has changed."""
+
+    def frame_sent(self, source: Source, frame: Frame) -> None:
+        """A frame is on its way, over any text that the widget had drawn."""
+
+    def frame_arrived(self, source: Source, when: float) -> None:
+        """The terminal had taken the frame by this time, on the clock that stamps keys."""

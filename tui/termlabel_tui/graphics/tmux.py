@@ -1,0 +1,101 @@
+"""Our pane in tmux: where it is, whether it shows, and how to reach the terminal beyond it."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+
+from termlabel_tui.graphics.canvas import Size
+
+# tmux drops a longer sequence without a word.
+MAX_SEQUENCE = 1_000_000
+
+_FIELDS = (
+    "client_pid", "client_termtype", "client_termname", "client_termfeatures", "client_width",
+    "client_height", "client_cell_width", "client_cell_height", "session_attached", "status",
+    "status-position", "window_active", "window_zoomed_flag", "window_layout", "pane_left",
+    "pane_top", "pane_active", "pane_in_mode", "version",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Pane:
+    version: str = ""
+    client: str = ""
+    """The attached client's process id. It changes with a reattach, and is empty if detached."""
+    terminal: str = ""
+    features: frozenset[str] = frozenset()
+    cell: Size | None = None
+    corner: Size = (0, 0)
+    """The column and row of the real terminal at which the pane starts."""
+    visible: bool = False
+    focused: bool = False
+    """Whether the terminal's replies come to us. Otherwise they would be typed in another pane."""
+    layout: str = ""
+
+
+def inside() -> bool:
+    return bool(os.environ.get("TMUX") and os.environ.get("TMUX_PANE"))
+
+
+def passthrough(sequence: str) -> str:
+    return "\x1bPtmux;" + sequence.replace("\x1b", "\x1b\x1b") + "\x1b\\"
+
+
+def look() -> Pane | None:
+    """None if tmux cannot be asked."""
+    answer = _tmux("display-message", "-p", "|".join(f"#{{{name}}}" for name in _FIELDS))
+    return read_pane(answer) if answer else None
+
+
+def read_pane(answer: str) -> Pane:
+    fields = dict(zip(_FIELDS, answer.split("|") + [""] * len(_FIELDS), strict=False))
+
+    def number(name: str) -> int:
+        return int(fields[name]) if fields[name].isdecimal() else 0
+
+    attached, active = number("session_attached") > 0, bool(number("pane_active"))
+    status_rows = 1 if fields["status"] == "on" else number("status")
+    above = status_rows if fields["status-position"] == "top" else 0
+    hidden = number("pane_in_mode") or (number("window_zoomed_flag") and not active)
+    visible = attached and bool(number("window_active")) and not hidden
+    cell = number("client_cell_width"), number("client_cell_height")
+    if not attached:  # The client's fields then describe a client of some other session.
+        return Pane(version=fields["version"])
+    return Pane(
+        version=fields["version"],
+        client=fields["client_pid"],
+        terminal=fields["client_termtype"] or fields["client_termname"],
+        features=frozenset(fields["client_termfeatures"].split(",")),
+        cell=cell if all(cell) else None,
+        corner=(number("pane_left"), number("pane_top") + above),
+        visible=visible,
+        focused=visible and active,
+        layout=" ".join(fields[n] for n in ("window_layout", "client_width", "client_height")),
+    )
+
+
+def allow_passthrough() -> bool:
+    """Turn it on for our pane alone, unless it is on. Returns whether it must be turned off."""
+    if _tmux("show-options", "-pAv", "allow-passthrough") != "off":
+        return False
+    return _tmux("set-option", "-p", "allow-passthrough", "on") is not None
+
+
+def restore_passthrough() -> None:
+    _tmux("set-option", "-pu", "allow-passthrough")
+
+
+def _tmux(command: str, *arguments: str) -> str | None:
+    try:
+        done = subprocess.run(
+            ["tmux", command, "-t", os.environ["TMUX_PANE"], *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=2,
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.strip()

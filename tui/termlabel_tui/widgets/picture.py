@@ -1,0 +1,138 @@
+"""The picture, and the gate that says whether a key may label it."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, cast
+
+from rich.segment import Segment
+from rich.text import Text
+from textual import events
+from textual.message import Message
+from textual.strip import Strip
+
+from termlabel.text import printable
+from termlabel_tui.graphics.app import GraphicsApp
+from termlabel_tui.graphics.canvas import Canvas, Frame, Size
+from termlabel_tui.graphics.drawing import centered
+from termlabel_tui.graphics.driver import HOLE
+from termlabel_tui.graphics.frames import make_frame
+from termlabel_tui.graphics.source import Source
+from termlabel_tui.graphics.surface import Surface
+
+Note = tuple[int, Segment]
+"""Text over the picture, and the column where it starts."""
+
+
+class PictureView(Surface):
+    """Shows one source, as large as fits. Use one to a screen, in a `GraphicsApp`."""
+
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "PictureView { width: 1fr; height: 1fr; }"
+
+    @dataclass
+    class Loaded(Message):
+        source: Source
+        detail: str
+        size: Size
+        """The file's own size."""
+
+    @dataclass
+    class Unreadable(Message):
+        source: Source
+        reason: str
+
+    _frame: Frame | None = None
+    _arrived = math.inf
+    _had_notes = False
+
+    def show(self, source: Source | None) -> None:
+        """Start drawing at once. Showing the same source again changes nothing."""
+        if source == self.source:
+            return
+        self.source, self._frame, self._arrived = source, None, math.inf
+        if self.app.is_headless:
+            self.reshape()
+        else:
+            self._graphics.paint()
+
+    def prepare(self, sources: Iterable[Source]) -> None:
+        """Name the next few pictures, soonest first, so that they are encoded ahead."""
+        self.upcoming = tuple(sources)
+        self._graphics.paint()
+
+    @property
+    def seen(self) -> bool:
+        """Whether the key whose binding is running may label this picture.
+
+        It may if it was pressed after the picture reached the terminal, and is not the tail of a
+        held key or a burst. Pastes and terminal replies never become keys at all.
+        """
+        return self._graphics.key_time > self._arrived
+
+    def saw(self, key: events.Key) -> bool:
+        """`seen`, for an `on_key` handler."""
+        return key.time > self._arrived
+
+    @property
+    def canvas(self) -> Canvas:
+        return self._graphics.canvas_for(self)
+
+    def notes(self, row: int) -> list[Note]:
+        """The text on one row, from left to right."""
+        if self._frame is None or self._frame.error is None or row != self.size.height // 2:
+            return []
+        text = Text(f"Unreadable: {printable(self._frame.error)}")
+        text.truncate(self.size.width, overflow="ellipsis")
+        return [((self.size.width - text.cell_len) // 2, Segment(text.plain, self.rich_style))]
+
+    def on_resize(self) -> None:
+        self.reshape()
+
+    def reshape(self) -> None:
+        if self.app.is_headless and self.source and self.size.area:
+            self.frame_sent(self.source, make_frame(self.source, self.canvas, math.inf))
+            self._arrived = -math.inf
+        self.refresh()
+
+    def frame_sent(self, source: Source, frame: Frame) -> None:
+        first, self._frame = self._frame is None, frame
+        if first and frame.error is None:
+            self.post_message(self.Loaded(source, frame.detail, frame.file_size))
+        elif first:
+            self.post_message(self.Unreadable(source, frame.error or ""))
+        has_notes = frame.error is not None
+        if has_notes or self._had_notes:
+            self.refresh()
+        self._had_notes = has_notes
+
+    def frame_arrived(self, source: Source, when: float) -> None:
+        if source == self.source and self._frame is not None:
+            self._arrived = min(self._arrived, when)
+
+    def render_line(self, y: int) -> Strip:
+        line = self._ground(y)
+        notes = self.notes(y)
+        if not notes:
+            return line
+        pieces, end = [], 0
+        for column, segment in notes:
+            pieces += [line.crop(end, column), Strip([segment])]
+            end = column + segment.cell_length
+        return Strip.join([*pieces, line.crop(end)])
+
+    def _ground(self, y: int) -> Strip:
+        width, style = self.size.width, self.rich_style
+        if not self.app.is_headless:
+            drawn = y < self.size.height - 1 or y < self.canvas.rows
+            return Strip([Segment((HOLE if drawn else " ") * width, style)], width)
+        area = centered(self._frame.cells if self._frame else (0, 0), self.size.region)
+        if self._frame is None or not area.y <= y < area.bottom:
+            return Strip.blank(width, style)
+        text = Text.from_ansi(self._frame.parts[y - area.y].text, end="")
+        blocks = Segment.apply_style(text.render(self.app.console), style)
+        return Strip([Segment(" " * area.x, style), *blocks]).adjust_cell_length(width, style)
+
+    @property
+    def _graphics(self) -> GraphicsApp[Any]:
+        return cast(GraphicsApp[Any], self.app)

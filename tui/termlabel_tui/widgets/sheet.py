@@ -1,0 +1,97 @@
+"""A page of pictures with captions, marks and a cursor."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from rich.cells import set_cell_size
+from rich.segment import Segment
+from rich.style import Style
+from textual.message import Message
+
+from termlabel.text import printable
+from termlabel_tui.graphics.canvas import Frame
+from termlabel_tui.graphics.sheet import Layout, Sheet
+from termlabel_tui.graphics.source import Source
+from termlabel_tui.widgets.picture import Note, PictureView
+
+
+class SheetView(PictureView):
+    """The marks are text between the tiles: sharp in every mode, and moved without a new frame."""
+
+    class Reshaped(Message):
+        """`capacity` has changed, or is known for the first time."""
+
+    _captions: Sequence[str] = ()
+    _cursor: int | None = None
+    _marked: Collection[int] = ()
+    _capacity = 0
+    _notes: dict[int, list[Note]] | None = None
+
+    @property
+    def capacity(self) -> int:
+        """How many tiles can be recognized at this size and in this mode. More do fit, smaller."""
+        across, down = Layout.suiting(self.canvas)
+        return across * down
+
+    @property
+    def across(self) -> int:
+        """Tiles in a row, for moving the cursor up and down."""
+        page = self.source if isinstance(self.source, Sheet) else Sheet.of(())
+        return page.layout(self.canvas).across
+
+    def show_page(self, sources: Sequence[Source]) -> None:
+        self.show(Sheet.of(sources) if sources else None)
+        self._renew()
+
+    def prepare_pages(self, pages: Iterable[Sequence[Source]]) -> None:
+        self.prepare(Sheet.of(page) for page in pages if page)
+
+    def mark(
+        self, captions: Sequence[str], cursor: int | None = None, marked: Collection[int] = ()
+    ) -> None:
+        self._captions, self._cursor, self._marked = tuple(captions), cursor, frozenset(marked)
+        self._renew()
+
+    def reshape(self) -> None:
+        super().reshape()
+        self._renew()
+        if self.size.area and self.capacity != self._capacity:
+            self._capacity = self.capacity
+            self.post_message(self.Reshaped())
+
+    def frame_sent(self, source: Source, frame: Frame) -> None:
+        super().frame_sent(source, frame)
+        self._renew()
+
+    def notes(self, row: int) -> list[Note]:
+        if self._notes is None:
+            self._notes = self._lay_out()
+        return self._notes.get(row, [])
+
+    def _renew(self) -> None:
+        self._notes = None
+        self.refresh()
+
+    def _lay_out(self) -> dict[int, list[Note]]:
+        if not isinstance(self.source, Sheet):
+            return {}
+        canvas, plain, theme = self.canvas, self.rich_style, self.app.current_theme
+        layout = self.source.layout(canvas)
+        colors = theme.to_color_system()
+        accent = plain + Style(color=colors.accent.rich_color if colors.accent else None, bold=True)
+        wrong = plain + Style(color=colors.error.rich_color if colors.error else None, bold=True)
+        rows: dict[int, dict[int, Segment]] = {}
+        # Neighbors share a side, so the cursor's tile goes last.
+        for index in sorted(range(len(self.source.tiles)), key=lambda i: i == self._cursor):
+            tile = layout.tile(index, canvas)
+            here, marked = index == self._cursor, index in self._marked
+            side, left, right = "┃┗┛" if here else "   "
+            for y in range(tile.y, tile.bottom + 1):
+                last = y == tile.bottom
+                rows.setdefault(y, {})[tile.x - 1] = Segment(left if last else side, accent)
+                rows[y][tile.right] = Segment(right if last else side, accent)
+            caption = printable(self._captions[index]) if index < len(self._captions) else ""
+            text = f"{'▶ ' * here}{'✗ ' * marked}{caption}".center(tile.width)
+            style = wrong if marked else accent if here else plain
+            style += Style(reverse=here or marked)
+            rows[tile.bottom][tile.x] = Segment(set_cell_size(text, tile.width), style)
+        return {y: sorted(n for n in row.items() if n[0] >= 0) for y, row in rows.items()}
