@@ -1,0 +1,31 @@
+"""Small folders and sessions for tests."""
+
+import numpy as np
+from PIL import Image
+
+from termlabel import opening
+
+TINTS = {"red": (200, 40, 40), "green": (40, 180, 60), "blue": (40, 60, 210)}
+
+
+def tinted_folder(root, each=20, classes=("red", "blue"), seed=0):
+    """Class subfolders of noisy tinted squares, which any features tell apart."""
+    rng = np.random.default_rng(seed)
+    for name in classes:
+        (root / name).mkdir(parents=True, exist_ok=True)
+        for number in range(each):
+            blotches = rng.normal(TINTS[name], 30, (4, 4, 3)).clip(0, 255).astype(np.uint8)
+            Image.fromarray(blotches).resize((32, 32)).save(root / name / f"{number}.png")
+    return root
+
+
+def scanned_session(folder, classes=("red", "blue"), name="test", **options):
+    session = opening.create(folder, classes, name, {"model": "weight-free", **options})
+    opening.scan_now(session)
+    return session
+
+
+def item_named(session, path):
+    """The id of the item that now goes by `path`."""
+    items = session.items.since()
+    return next(i.id for i in items if i.path == path.encode() and i.presence != "replaced")
