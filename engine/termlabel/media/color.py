@@ -3,7 +3,7 @@
 import io
 from typing import BinaryIO
 
-from PIL import Image
+from PIL import ExifTags, Image
 
 BACKGROUND = (255, 255, 255)
 
@@ -34,7 +34,9 @@ def _is_deep(image: Image.Image) -> bool:
         return False
     if image.format == "PPM":
         return bool(tiles[0].codec_name == "ppm" and tiles[0].args[-1] > 255)
-    return image.format in ("PNG", "TIFF") and ";16" in str(tiles[0].args)
+    if image.format == "TIFF":
+        return 16 in image.getexif().get(ExifTags.Base.BitsPerSample, ())
+    return image.format == "PNG" and ";16" in tiles[0].args
 
 
 def _through_profile(image: Image.Image) -> Image.Image:

@@ -1,14 +1,17 @@
 """Scientific images: samples of over 8 bits, scaled to the range in use."""
 
+import logging
 import math
-from collections.abc import Callable
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageFile
+from PIL import ExifTags, Image, ImageFile
 
-from termlabel.media.unreadable import UnreadableError
+from termlabel.media.unreadable import UnreadableError, check_pixels
+
+# Its remarks on odd files would be printed over the screen.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 _SAMPLED = 1_000_000
 _ROWS_AT_ONCE = 256
@@ -16,13 +19,19 @@ _ROWS_AT_ONCE = 256
 
 def read_deep(image: Image.Image, file: BinaryIO) -> Image.Image:
     """An 8-bit copy of a deep image that Pillow has opened but not yet decoded."""
+    assert isinstance(image, ImageFile.ImageFile)
     if image.mode[0] in "IF":
+        image.tile = [_in_native_order(tile) for tile in image.tile]
         samples = np.asarray(image)
         result = Image.fromarray(stretch(samples))
         if isinstance(clear := image.info.get("transparency"), int):
             result.putalpha(Image.fromarray(samples != clear))
         return result
-    assert isinstance(image, ImageFile.ImageFile)
+    if image.format == "TIFF" and image.getexif().get(ExifTags.Base.PlanarConfiguration) == 2:
+        try:
+            return read_scientific_tiff(file)[0]
+        except UnreadableError:  # Only Pillow can decompress it, and gives the high bytes.
+            return Image.fromarray(stretch(np.asarray(image)[..., :3]))
     if image.format == "PPM":
         file.seek(image.tile[0].offset)
         raw = np.frombuffer(file.read(image.width * image.height * 6), ">u2")
@@ -33,6 +42,13 @@ def read_deep(image: Image.Image, file: BinaryIO) -> Image.Image:
     if image.mode == "RGBA":
         result.putalpha(Image.fromarray(high[..., 3]))
     return result
+
+
+def _in_native_order(tile: Any) -> Any:
+    """libtiff has swapped the bytes already, and for these types Pillow would do so again."""
+    if tile.codec_name == "libtiff" and tile.args[0] in ("I;16BS", "I;32BS", "F;32BF"):
+        return tile._replace(args=(tile.args[0].replace("B", "N"), *tile.args[1:]))
+    return tile
 
 
 def _low_bytes(file: BinaryIO, kind: str) -> NDArray[np.uint8]:
@@ -51,15 +67,18 @@ def _low_bytes(file: BinaryIO, kind: str) -> NDArray[np.uint8]:
     return np.asarray(again)[..., :3]
 
 
-def read_scientific_tiff(file: BinaryIO, check: Callable[[int], None]) -> tuple[Image.Image, int]:
+def read_scientific_tiff(file: BinaryIO) -> tuple[Image.Image, int]:
     """A TIFF that Pillow has no mode for (float color, many bands), and its orientation."""
     import tifffile
 
+    file.seek(0)
     with tifffile.TiffFile(file, name="picture.tif") as tiff:
         if not tiff.pages:
             raise UnreadableError("damaged or cut short (a TIFF with no picture)")
         page = tiff.pages.first
-        check(max(page.imagewidth * page.imagelength, page.size // 4))
+        check_pixels(max(page.imagewidth * page.imagelength, page.size // 4))
+        if page.compression not in tifffile.TIFF.DECOMPRESSORS:
+            raise UnreadableError("this kind of TIFF needs `pip install imagecodecs`")
         planes, _, height, width, bands = page.shaped
         samples = page.asarray(squeeze=False)[:, 0]
         orientation = int(page.tags.valueof("Orientation", 1))

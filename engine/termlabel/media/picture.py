@@ -9,12 +9,10 @@ from typing import BinaryIO
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from termlabel.media.color import to_rgb
-from termlabel.media.unreadable import UnreadableError
+from termlabel.media.unreadable import MAX_PIXELS, TOO_LARGE, UnreadableError, check_pixels
 from termlabel.text import printable
 
 __all__ = ["MAX_PIXELS", "Picture", "UnreadableError", "load_picture", "read_picture"]
-
-MAX_PIXELS = 300_000_000
 
 # Named, because some of Pillow's other plugins hand the file to an outside program.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
@@ -28,7 +26,6 @@ _TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-_TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 1_000_000} megapixels"
 
 # Pillow's own limit would refuse a phone's 200 megapixels, and its remarks on odd metadata
 # would be printed over the screen.
@@ -71,13 +68,13 @@ def read_picture(
                 return _read_sound(file, head, fit, axes)
             from termlabel.media.depth import read_scientific_tiff
 
-            image, orientation = read_scientific_tiff(file, _check_size)
+            image, orientation = read_scientific_tiff(file)
             image.getexif()[ExifTags.Base.Orientation] = orientation
         return _decode(image, file, fit, cover)
     except UnreadableError:
         raise
     except Image.DecompressionBombError as error:
-        raise UnreadableError(_TOO_LARGE) from error
+        raise UnreadableError(TOO_LARGE) from error
     except Exception as error:  # Decoders raise all manner of things on damaged files.
         cause = printable(str(error).strip() or type(error).__name__)
         raise UnreadableError(f"damaged or cut short ({cause})") from error
@@ -92,16 +89,11 @@ def _formats(head: bytes) -> tuple[str, ...]:
     return ("HEIF", "AVIF")
 
 
-def _check_size(pixels: int) -> None:
-    if pixels > MAX_PIXELS:
-        raise UnreadableError(_TOO_LARGE)
-
-
 def _decode(
     image: Image.Image, file: BinaryIO, fit: tuple[int, int] | None, cover: bool
 ) -> Picture:
     width, height = image.size
-    _check_size(width * height)
+    check_pixels(width * height)
     # Pillow turns a TIFF itself, and finds a PNG's orientation only by decoding it.
     if image.format in ("TIFF", "PNG"):
         rgb = to_rgb(image, file)

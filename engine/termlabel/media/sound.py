@@ -1,5 +1,6 @@
 """A sound's spectrogram, at its own sample rate and in bounded memory."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -51,6 +52,8 @@ def read_spectrogram(file: BinaryIO, columns: int, bands: int) -> Spectrogram:
         frames, rate = sound.frames, sound.samplerate
         if not frames:
             raise UnreadableError("the sound is empty")
+        if _lacks_its_end(sound):
+            raise UnreadableError("the sound is cut short")
         if frames > MAX_HOURS * 3600 * rate:
             raise UnreadableError(f"longer than the limit of {MAX_HOURS} hours, or cut short")
         window = int(np.clip(rate * _WINDOW_SECONDS, 16, _LONGEST_WINDOW))
@@ -66,7 +69,7 @@ def read_spectrogram(file: BinaryIO, columns: int, bands: int) -> Spectrogram:
             windows = windows[: steps - done]
             if not len(windows):
                 break
-            spectra = np.abs(np.fft.rfft(windows * taper, length)) ** 2
+            spectra = (np.abs(np.fft.rfft(windows * taper, length)) ** 2).mean(1)
             owners = (done + np.arange(len(windows))) * columns // steps
             touched, starts, added = np.unique(owners, return_index=True, return_counts=True)
             power[touched] += np.add.reduceat(spectra, starts)
@@ -80,16 +83,25 @@ def read_spectrogram(file: BinaryIO, columns: int, bands: int) -> Spectrogram:
     return Spectrogram(10 * np.log10(banded + 1e-14), frames / rate * done / steps, rate)
 
 
+def _lacks_its_end(sound: soundfile.SoundFile) -> bool:
+    """libsndfile reads a truncated WAV as a shorter one, and tells only its log."""
+    sizes = re.search(r"^data : (\d+) \(should be (\d+)\)", sound.extra_info, re.MULTILINE)
+    # Programs that write to a pipe cannot know the size, and state a huge one.
+    return bool(sizes and int(sizes[2]) * 1.01 < int(sizes[1]) < 0x7FFF0000)
+
+
 def _windows(sound: soundfile.SoundFile, window: int, hop: int) -> Iterator[Floats]:
-    """Runs of overlapping windows, centered on every `hop`-th sample of the mono mix."""
-    held = np.zeros(window // 2, np.float32)
-    mix = np.full(sound.channels, 1 / sound.channels, np.float32)
+    """Runs of overlapping windows, centered on every `hop`-th sample.
+
+    Channels stay apart until they are power: mixed as waves, they could cancel.
+    """
+    held = padding = np.zeros((window // 2, sound.channels), np.float32)
     while True:
         block = sound.read(_BLOCK // sound.channels, dtype="float32", always_2d=True)
-        fresh = np.nan_to_num(block @ mix).clip(-1e10, 1e10)
-        held = np.concatenate([held, fresh if len(block) else np.zeros(window // 2, np.float32)])
+        fresh = np.nan_to_num(block, copy=False).clip(-1e10, 1e10)
+        held = np.concatenate([held, fresh if len(block) else padding])
         if len(held) >= window:
-            windows = sliding_window_view(held, window)[::hop]
+            windows = sliding_window_view(held, window, axis=0)[::hop]
             yield windows
             held = held[len(windows) * hop :]
         if not len(block):
