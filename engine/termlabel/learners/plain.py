@@ -1,0 +1,77 @@
+"""Any `Learner`, as a trainer for the pool and as a classifier to save."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pkgutil import resolve_name
+from typing import Any, Self, cast, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from termlabel.arrays import Floats, Ints
+from termlabel.features.inputs import Input
+from termlabel.learners import MODELS
+from termlabel.learners.classifier import Tables, Wants
+from termlabel.learners.learner import Learner, Model
+from termlabel.learners.space import Space
+from termlabel.learners.trainer import Lesson, Trained
+
+_ROWS_AT_ONCE = 2048
+
+
+@dataclass
+class PlainClassifier:
+    model: Model
+    input: Input
+    classes: tuple[int, ...]
+    kind: str = "plain"
+
+    def wants(self, tables: Tables, items: Ints) -> Wants:
+        lacking = items[~tables[self.input].ready[items]] if self.input in tables else items
+        return {self.input: lacking} if len(lacking) else {}
+
+    def predict(self, tables: Tables, items: Ints) -> Floats:
+        result = np.empty((len(items), len(self.classes)), np.float32)
+        for start in range(0, len(items), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            result[rows] = self.model.probabilities(tables[self.input].take(items[rows]))
+        return result
+
+    def tensors(self) -> dict[str, NDArray[Any]]:
+        return {
+            "classes": np.array(self.classes, np.int32),
+            "names": np.frombuffer(f"{self.model.kind} {self.input}".encode(), np.uint8),
+            **{f"model.{name}": value for name, value in self.model.tensors().items()},
+        }
+
+    @classmethod
+    def from_tensors(cls, tensors: Mapping[str, NDArray[Any]]) -> Self:
+        kind, input_ = tensors["names"].tobytes().decode().split()
+        if input_ not in get_args(Input):
+            raise KeyError(input_)
+        model = resolve_name(MODELS[kind]).from_tensors(within(tensors, "model"))
+        return cls(model, cast(Input, input_), tuple(tensors["classes"].tolist()))
+
+
+def within(tensors: Mapping[str, NDArray[Any]], prefix: str) -> dict[str, NDArray[Any]]:
+    """The tensors named `prefix.NAME`, by NAME."""
+    start = f"{prefix}."
+    return {name[len(start) :]: each for name, each in tensors.items() if name.startswith(start)}
+
+
+class PlainTrainer:
+    def __init__(self, learner: Learner) -> None:
+        self._learner = learner
+        self.input = learner.input
+
+    def batch(self, labels: int) -> int:
+        return max(min(labels, 10), labels // 5)
+
+    def train(
+        self, lesson: Lesson, space: Space, tables: Tables, offered: tuple[Input, ...]
+    ) -> Trained:
+        inputs, weights = tables[self.input].take(lesson.items), np.ones(len(lesson), np.float32)
+        model = self._learner.fit(inputs, lesson.targets, weights, len(lesson.classes))
+        classifier = PlainClassifier(model, self.input, lesson.classes)
+        return Trained(classifier, partial(classifier.predict, tables))

@@ -1,0 +1,67 @@
+"""What the pool recipe trains: a learner, seen together with the whole folder."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+from typing import Protocol
+
+import numpy as np
+
+from termlabel.arrays import Floats, Ints
+from termlabel.features.inputs import Input
+from termlabel.learners import DEFAULT_LEARNER, LEARNERS
+from termlabel.learners.classifier import Classifier, Tables, Wants
+from termlabel.learners.space import Space
+from termlabel.session.events import NONE
+from termlabel.session.options import Options
+from termlabel.session.state import State
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The person's labels, with one item for each set of twins."""
+
+    items: Ints
+    targets: Ints  # indices into `classes`
+    classes: tuple[int, ...]  # those that have an example
+    groups: Ints  # NONE for an item on its own
+
+    @classmethod
+    def of(cls, state: State, items: Ints, groups: Ints | None = None) -> "Lesson":
+        """`items` are labeled and have their input. `groups` is by item."""
+        items = items[np.unique(state.originals[items], return_index=True)[1]]
+        classes, targets = np.unique(state.labels[items], return_inverse=True)
+        own = np.full(len(items), NONE) if groups is None else groups[items]
+        return cls(items, targets, tuple(classes.tolist()), own)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+
+@dataclass(frozen=True)
+class Trained:
+    classifier: Classifier
+    predict: Callable[[Ints], Floats]  # as the classifier does, from what is in memory
+    calibrated: bool = False
+    held_out: Floats | None = None  # for the lesson, each group judged by a model without it
+    naive_accuracy: float | None = None
+    wants: Wants = field(default_factory=dict)
+
+
+class Trainer(Protocol):
+    @property
+    def input(self) -> Input: ...
+
+    def batch(self, labels: int) -> int:
+        """How many more labels are worth a retraining."""
+
+    def train(
+        self, lesson: Lesson, space: Space, tables: Tables, offered: tuple[Input, ...]
+    ) -> Trained: ...
+
+
+def trainer_for(options: Options) -> Trainer:
+    from termlabel.learners.plain import PlainTrainer
+
+    made = resolve_name(LEARNERS[options.learner or DEFAULT_LEARNER])(options)
+    return made if hasattr(made, "train") else PlainTrainer(made)

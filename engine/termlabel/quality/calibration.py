@@ -1,0 +1,93 @@
+"""From a model's scores to the chance that its guess is wrong."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from termlabel.arrays import Floats, Ints
+from termlabel.quality.checks import Check
+from termlabel.session.state import State
+
+_RECENT_ANSWERS = 400
+# The model's own estimate of its errors weighs as much as this many errors seen in checks.
+_TRUST = 2.0
+
+
+def sharpness(scores: Floats, targets: Ints, usual: float, strength: float = 4.0) -> float:
+    """The factor on held-out scores that best explains the targets: one over the temperature.
+
+    Its logarithm has a normal prior around `usual`, with precision `strength`.
+    """
+    behind = scores - scores.max(axis=1, keepdims=True)
+    given = behind[np.arange(len(targets)), targets].sum()
+    factor = usual
+    for _ in range(12):
+        chances = np.exp(factor * behind)
+        chances /= chances.sum(axis=1, keepdims=True)
+        means = (chances * behind).sum(axis=1)
+        variance = (chances * behind**2).sum() - means @ means
+        slope = factor * (given - means.sum()) - strength * np.log(factor / usual)
+        step = np.clip(slope / (factor**2 * variance + strength), -1, 1)
+        factor *= np.exp(step)
+        if abs(step) < 0.01:
+            break
+    return float(factor)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """For a learner whose confidences are not chances: error odds fall as the margin grows."""
+
+    offset: float
+    slope: float
+
+    @classmethod
+    def fit(cls, state: State) -> "Calibration":
+        """By logistic regression on the predictions that were stored before their answers."""
+        current = state.classes.current
+        rows = [
+            (asked.confidence, asked.runner_up_confidence, label != current(asked.guess))
+            for answer in state.answers[-_RECENT_ANSWERS:]
+            if (asked := answer.question).guess >= 0
+            and asked.reason != "second_look"
+            and (label := int(state.labels[asked.item])) >= 0
+        ]
+        first, second, wrong = np.array(rows, float).reshape(-1, 3).T
+        inputs = np.column_stack([np.ones(len(rows)), -_lead(first, second)])
+        prior, precision = np.array([0.0, 1.0]), np.diag([1.0, 0.5])
+        fitted = prior.copy()
+        for _ in range(8):
+            risks = _logistic(inputs @ fitted)
+            curvature = (inputs.T * (risks * (1 - risks))) @ inputs + precision
+            slope = inputs.T @ (wrong - risks) - precision @ (fitted - prior)
+            fitted += np.clip(np.linalg.solve(curvature, slope), -2, 2)
+        return cls(float(fitted[0]), max(float(fitted[1]), 0.05))
+
+    def risks(self, first: Floats, second: Floats) -> Floats:
+        return _logistic(self.offset - self.slope * _lead(first, second))
+
+
+def risks(first: Floats, second: Floats, calibration: Calibration | None) -> Floats:
+    """The chance that each guess is wrong, from the top two confidences."""
+    return calibration.risks(first, second) if calibration else np.maximum(1 - first, 0)
+
+
+def surprise(scored: Sequence[Check], calibration: Calibration | None, floor: float) -> float:
+    """How many times more errors the proof's checks found than their risks, plus `floor`, foretold."""
+    rows = [
+        (asked.confidence, asked.runner_up_confidence, check.verdict == "wrong")
+        for check in scored
+        if (asked := check.answer.question).reason == "proof" and check.verdict != "skipped"
+    ]
+    first, second, wrong = np.array(rows, float).reshape(-1, 3).T
+    expected = (risks(first, second, calibration) + floor).sum()
+    return float((_TRUST + wrong.sum()) / (_TRUST + expected))
+
+
+def _lead(first: Floats, second: Floats) -> Floats:
+    return np.log((first + 1e-4) / (second + 1e-4))
+
+
+def _logistic(values: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(values / 2)

@@ -1,0 +1,26 @@
+"""Each of the person's labels, as judged by a model that saw neither it nor its group."""
+
+import numpy as np
+
+from termlabel.arrays import Floats, Ints
+from termlabel.features.inputs import Table
+from termlabel.learners.probe import ProbeTrainer
+from termlabel.learners.space import Space
+from termlabel.learners.trainer import Lesson
+from termlabel.session.state import State
+
+
+def held_out(state: State, table: Table, groups: Ints | None = None) -> tuple[Lesson, Floats]:
+    """Probabilities with a row for each of `lesson.items` and a column for each of its classes.
+
+    Only the labeled items are read, so the cost does not grow with the folder.
+    """
+    labeled = table.ready & state.usable & (state.labels >= 0)
+    lesson = Lesson.of(state, np.flatnonzero(labeled), groups)
+    if len(lesson.classes) < 2:
+        return lesson, np.ones((len(lesson), len(lesson.classes)), np.float32)
+    space = Space(state.options.seed)
+    space.update(table, labeled)
+    trained = ProbeTrainer(state.options).train(lesson, space, {"quick": table}, ())
+    assert trained.held_out is not None
+    return lesson, trained.held_out

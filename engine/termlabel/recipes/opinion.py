@@ -1,0 +1,76 @@
+"""One trained model's view of every item."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from termlabel.arrays import Floats, Ints, Mask, resized
+from termlabel.learners.trainer import Lesson, Trained
+from termlabel.quality.calibration import Calibration, risks
+from termlabel.session.events import NONE
+from termlabel.session.predictions import Predictions
+
+# Past this many classes, the screen offers further guesses.
+_FEW_CLASSES, _FURTHER = 10, 3
+_CELLS_AT_ONCE = 1 << 20
+_MOST_ROWS_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """Arrays are by item. `predictions` has no auto-labels or groups yet."""
+
+    number: int
+    lesson: Lesson
+    trained: Trained
+    calibration: Calibration | None
+    predictions: Predictions
+    scores: Floats  # the strategy's
+
+    @property
+    def judged(self) -> Mask:
+        return self.predictions.guess >= 0
+
+    def risks(self, items: Ints, labels: Ints | None = None) -> Floats:
+        """The chance that each guess is wrong, or each of `labels`."""
+        first = self.predictions.confidence[items]
+        second = self.predictions.runner_up_confidence[items]
+        own = risks(first, second, self.calibration)
+        if labels is None:
+            return own
+        runner_up = labels == self.predictions.runner_up[items]
+        rest = np.maximum(1 - first, 1e-6)
+        other = 1 - own * np.where(runner_up, second, np.minimum(rest - second, second)) / rest
+        return np.where(labels == self.predictions.guess[items], own, other)
+
+    def covering(self, ready: Mask, score: Callable[[Floats], Floats]) -> "Opinion":
+        """With the ready items that it has not judged yet."""
+        count = len(ready)
+        items = np.flatnonzero(ready & ~resized(self.judged, count, False))
+        if not len(items) and count == len(self.scores):
+            return self
+        # Going through another length copies the arrays, which earlier plans still hold.
+        grown = self.predictions.resized(count + 1).resized(count)
+        scores = resized(self.scores, count, np.inf)
+        classes = np.array(self.lesson.classes, np.int32)
+        columns = [(grown.guess, grown.confidence), (grown.runner_up, grown.runner_up_confidence)]
+        if len(classes) > _FEW_CLASSES:
+            further = np.full((count, _FURTHER), NONE, np.int32)
+            further_confidence = np.zeros((count, _FURTHER), np.float32)
+            if known := len(grown.further):
+                further[:known] = grown.further
+                further_confidence[:known] = grown.further_confidence
+            grown = replace(grown, further=further, further_confidence=further_confidence)
+            columns += zip(further.T, further_confidence.T, strict=True)
+        step = min(_CELLS_AT_ONCE // len(classes), _MOST_ROWS_AT_ONCE)
+        for start in range(0, len(items), step):
+            some = items[start : start + step]
+            chances = self.trained.predict(some)
+            scores[some] = score(chances)
+            rows = np.arange(len(some))
+            for guess, confidence in columns:
+                best = chances.argmax(axis=1)
+                guess[some], confidence[some] = classes[best], chances[rows, best]
+                chances[rows, best] = -1
+        return replace(self, predictions=grown, scores=scores)

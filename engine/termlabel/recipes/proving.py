@@ -1,0 +1,109 @@
+"""The choice between learning more, starting a round of the proof, and going on with one."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from termlabel.arrays import Floats, Ints, resized
+from termlabel.quality.calibration import surprise
+from termlabel.quality.certificate import RESERVE, Proof, assess, new_round
+from termlabel.quality.checks import Check
+from termlabel.quality.forecast import Route, allowed_errors, cheapest_route
+from termlabel.recipes.opinion import Opinion
+from termlabel.session.events import NONE, SKIPPED
+from termlabel.session.state import State
+
+_USUAL_TARGETS = (0.95, 0.98, 0.99)
+# Errors that no model suspects, as a share of those allowed.
+_UNSUSPECTED = 0.05
+# More open items than this outside a round are cheaper to take into a new one than to ask.
+_MOST_STRAYS = 20
+
+
+@dataclass(frozen=True)
+class Course:
+    """`mend` asks the likeliest errors of the round that stands, which costs it no wealth."""
+
+    step: Literal["learn", "start", "mend", "check"]
+    forecast: list[tuple[float, int]]
+    suspects: Ints  # for `mend`
+    doubts: Floats  # the chance that each of them is wrong
+
+
+def stands(state: State, proof: Proof) -> bool:
+    """Whether the latest round still speaks for the folder."""
+    held = proof.round.labels
+    if state.usable[len(held) :].any():
+        return False
+    if proof.certificate:
+        return True
+    lost = (held >= 0) & ~state.usable[: len(held)] & (state.labels[: len(held)] == NONE)
+    return not lost.any() and len(strays(state, held)) <= _MOST_STRAYS
+
+
+def strays(state: State, held: Ints) -> Ints:
+    """Open items that a round has no label for, as after an undo."""
+    return np.flatnonzero(state.open & (resized(held, len(state), NONE) < 0))
+
+
+def set_course(
+    state: State, opinion: Opinion, scored: Sequence[Check], proof: Proof | None
+) -> Course:
+    options = state.options
+    items = np.flatnonzero(state.open & opinion.judged)
+    items = items[np.argsort(opinion.scores[items])]
+    if len(items) and opinion.scores[items[0]] == opinion.scores[items[-1]]:
+        items = np.random.default_rng(options.seed).permutation(items)
+    floor = _UNSUSPECTED * (1 - options.target)
+    factor = surprise(scored, opinion.calibration, floor)
+    risks = np.minimum((opinion.risks(items) + floor) * factor, 1)
+
+    afresh = _evidence_after_renewal(state, opinion, scored)
+    routes = {
+        target: cheapest_route(risks, _allowed(state, target), afresh, len(opinion.lesson))
+        for target in sorted({*_USUAL_TARGETS, options.target})
+    }
+    route = routes[options.target]
+    step: Literal["learn", "start", "mend", "check"] = "learn" if route.questions else "start"
+    doubts = risks
+    if proof and stands(state, proof):
+        items = items[proof.round.labels[items] >= 0]
+        doubts = opinion.risks(items, proof.round.labels[items])
+        doubts = np.minimum(doubts + (factor - 1) * opinion.risks(items) + factor * floor, 1)
+        order = np.argsort(-doubts, kind="stable")
+        items, doubts = items[order], doubts[order]
+        staying = _staying(state, proof, doubts)
+        # A new round has to be clearly cheaper, or the model would never hold still.
+        if staying.answers <= 1.15 * route.answers + 10:
+            routes[options.target] = staying
+            step = "mend" if staying.questions else "check"
+    return Course(step, [(target, each.answers) for target, each in routes.items()], items, doubts)
+
+
+def _allowed(state: State, target: float) -> int:
+    """Skipped items will be asked again, so they count only once they outweigh all the rest."""
+    allowed = allowed_errors(state, target)
+    skipped = np.count_nonzero(state.usable & (state.labels == SKIPPED))
+    return allowed if allowed >= 0 else min(0, allowed + int(skipped))
+
+
+def _staying(state: State, proof: Proof, doubts: Floats) -> Route:
+    goal = -math.log(1 - state.options.confidence)
+    earned = proof.log_wealth if proof.checks else 0.0
+    return cheapest_route(doubts, _allowed(state, state.options.target), goal - earned, None)
+
+
+def _evidence_after_renewal(state: State, opinion: Opinion, scored: Sequence[Check]) -> float:
+    """The log wealth that would still be lacking, if this model's labels became a round now."""
+    goal = -math.log(1 - state.options.confidence)
+    rounds = len({c.answer.question.round for c in scored if c.answer.question.reason == "proof"})
+    if not rounds:
+        return goal
+    trial = new_round(state, opinion.predictions.guess, opinion.number)
+    proof = assess(replace(state, rounds=(*state.rounds, trial)), scored)
+    assert proof
+    stake = RESERVE / (rounds * (rounds + 1))
+    return goal - float(np.logaddexp(proof.log_wealth, math.log(stake)))

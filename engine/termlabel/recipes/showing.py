@@ -1,0 +1,92 @@
+"""The predictions that the screen and the exports see: the latest model's, or a round's."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from termlabel.arrays import resized
+from termlabel.learners.classifier import Classifier
+from termlabel.quality.forecast import allowed_errors, automatic_threshold
+from termlabel.recipes.recipe import Plan
+from termlabel.recipes.student import Student
+from termlabel.session.events import NONE
+from termlabel.session.options import Options
+from termlabel.session.predictions import Predictions
+from termlabel.session.state import Round, State
+
+
+class Showing:
+    """`predictions` is a new object only when it has changed."""
+
+    def __init__(self, options: Options, earlier: Plan | None) -> None:
+        self.predictions = earlier.predictions if earlier else Predictions.blank(0)
+        self.classifier: Classifier | None = earlier.classifier if earlier else None
+        self.model = earlier.outlook.model if earlier else 0
+        self.threshold = earlier.outlook.threshold if earlier else None
+        self._fixed = options.threshold
+        self._sources: tuple[object, ...] = ()
+        # What the latest round's model gave, to go back to after following a later one.
+        self._kept = (self.model, self.predictions, self.classifier)
+        self._resumed = earlier is not None
+
+    def remembers(self, held: Round) -> bool:
+        return self._kept[0] == held.model and len(self._kept[1]) >= len(held.labels)
+
+    def follow(self, state: State, student: Student) -> None:
+        """Auto-label what the latest model is sure of."""
+        opinion = student.opinion
+        if opinion is None and self._resumed and not student.space.ready[state.labels >= 0].all():
+            self.predictions = self.predictions.resized(len(state))  # its features are on the way
+            return
+        if self._is_from(opinion, student.groups):
+            return
+        self._resumed = False
+        if opinion is None:
+            self.predictions = replace(Predictions.blank(len(state)), groups=student.groups)
+            self.classifier, self.model, self.threshold = None, 0, None
+            return
+        margins, judged = opinion.predictions.margin, opinion.judged
+        self.threshold = self._fixed
+        if self.threshold is None:
+            items = np.flatnonzero(state.open & judged)
+            share = len(items) / max(np.count_nonzero(state.open), 1)
+            allowed = int(allowed_errors(state, state.options.target) * share)
+            self.threshold = automatic_threshold(margins[items], opinion.risks(items), allowed)
+        auto = judged & (margins >= self.threshold)
+        self.predictions = replace(opinion.predictions, auto=auto, groups=student.groups)
+        self.classifier, self.model = opinion.trained.classifier, opinion.number
+
+    def hold(self, state: State, student: Student, held: Round) -> None:
+        """Show a round's labels, with its own model's confidences if they are still known."""
+        if self._is_from(held.packed, student.groups) and self.model == held.model:
+            return
+        if not self.remembers(held):
+            opinion = student.opinion
+            known = opinion.predictions if opinion else Predictions.blank(len(state))
+            self._kept = (held.model, known, opinion.trained.classifier if opinion else None)
+        self.model, known, self.classifier = self._kept
+        known = known.resized(len(state))
+        labels = resized(held.labels, len(state), NONE)
+        auto = labels >= 0
+        differs = auto & (labels != known.guess)
+        confidence = np.where(differs, known.runner_up_confidence, known.confidence)
+        if self._fixed is not None and known.guess.max(initial=NONE) >= 0:
+            auto &= known.margin >= self._fixed
+        self.predictions = replace(
+            known,
+            guess=np.where(differs, labels, known.guess),
+            confidence=confidence,
+            runner_up=np.where(differs, known.guess, known.runner_up),
+            auto=auto,
+            groups=student.groups,
+        )
+        least = float(self.predictions.margin[auto].min()) if auto.any() else None
+        self.threshold = least if self._fixed is None else self._fixed
+
+    def _is_from(self, *sources: object) -> bool:
+        """Whether the predictions were made from these very objects. They will be, from now on."""
+        same = bool(self._sources) and all(
+            one is other for one, other in zip(sources, self._sources, strict=True)
+        )
+        self._sources = sources
+        return same

@@ -1,0 +1,94 @@
+"""Keeps the reduced features, the groups and the model up with the situation."""
+
+import numpy as np
+
+from termlabel.arrays import Ints, resized
+from termlabel.learners.space import Space
+from termlabel.learners.trainer import Lesson, trainer_for
+from termlabel.quality.calibration import Calibration
+from termlabel.quality.groups import near_duplicates
+from termlabel.recipes.opinion import Opinion
+from termlabel.recipes.recipe import Situation
+from termlabel.session.events import NONE
+from termlabel.session.options import Options
+from termlabel.session.predictions import Predictions
+from termlabel.strategies.strategy import Strategy
+
+
+class Student:
+    def __init__(self, options: Options, strategy: Strategy, models: int) -> None:
+        self.trainer = trainer_for(options)
+        self.space = Space(options.seed)
+        self.groups: Ints = np.empty(0, np.int32)
+        self.opinion: Opinion | None = None  # none until two classes have an example
+        self.models = models
+        self._options = options
+        self._strategy = strategy
+        self._grouped = (0, False)  # how many items were ready, and whether that was all
+        self._taught: Ints = np.empty(0, np.int32)  # by item, the label that the model was given
+        self._basis: tuple[object, ...] = ()
+        self._refined = 0
+
+    def observe(self, situation: Situation) -> None:
+        state, table = situation.state, situation.tables.get(self.trainer.input)
+        if table is None:
+            self.space.ready = np.zeros(len(state), np.bool_)
+        else:
+            self.space.update(table, resized(table.ready, len(state), False) & state.usable)
+        count, (before, was_all) = int(np.count_nonzero(self.space.ready)), self._grouped
+        if situation.groups is not None:
+            self.groups = situation.groups
+        elif count > 2 * before or (situation.complete and (count > before or not was_all)):
+            items = np.flatnonzero(self.space.ready)
+            self.groups = np.full(len(state), NONE, np.int32)
+            self.groups[items] = near_duplicates(self.space.vectors, items, self._options.seed)
+            self._grouped = (count, situation.complete)
+        if len(self.groups) != len(state):
+            self.groups = resized(self.groups, len(state), NONE)
+
+    def study(self, situation: Situation, *, patience: int = 1) -> None:
+        """Retrain if enough has changed. `patience` makes the batch so many times longer."""
+        state, opinion = situation.state, self.opinion
+        labels = np.where(self.space.ready & (state.labels >= 0), state.labels, NONE)
+        taught = resized(self._taught, len(state), NONE)
+        changed = np.flatnonzero(labels != taught)
+        basis = (self.space.version, state.classes.ids)
+        every = self._options.retrain_every
+        if opinion is None or basis != self._basis:
+            waiting = opinion is None and every is not None and state.open.any()
+            due = not waiting or np.count_nonzero(labels >= 0) >= (every or 0)
+        else:
+            batch = every or self.trainer.batch(len(opinion.lesson)) * patience
+            new_class = every is None and not {*labels[changed].tolist()} <= {
+                NONE,
+                *opinion.lesson.classes,
+            }
+            due = len(changed) >= batch or new_class or self._inputs_came(situation, opinion)
+        if due:
+            self._train(situation, labels)
+            self._taught, self._basis = labels, basis
+        if self.opinion:
+            self.opinion = self.opinion.covering(self.space.ready, self._strategy.score)
+
+    def _inputs_came(self, situation: Situation, opinion: Opinion) -> bool:
+        """Whether what the model wanted has come: all of it, or a good deal."""
+        wanted = sum(map(len, opinion.trained.wants.values()))
+        lacking = sum(
+            np.count_nonzero(situation.state.usable[items] & ~situation.tables[name].ready[items])
+            if name in situation.tables
+            else len(items)
+            for name, items in opinion.trained.wants.items()
+        )
+        return wanted > 0 and (lacking == 0 or wanted - lacking > max(200, wanted // 8))
+
+    def _train(self, situation: Situation, labels: Ints) -> None:
+        state = situation.state
+        lesson = Lesson.of(state, np.flatnonzero(labels >= 0), self.groups)
+        if len(lesson.classes) < 2:
+            self.opinion = None
+            return
+        trained = self.trainer.train(lesson, self.space, situation.tables, situation.offered)
+        calibration = None if trained.calibrated else Calibration.fit(state)
+        self.models = max([self.models, *(held.model for held in state.rounds)]) + 1
+        blank = Predictions.blank(0)
+        self.opinion = Opinion(self.models, lesson, trained, calibration, blank, blank.confidence)
