@@ -51,7 +51,7 @@ class Spec:
         if self.input == "gray":
             return f"gray-{GRAY_SIDE}px-1"
         if self.weights is None:
-            return f"{WEIGHT_FREE}-0"
+            return f"{WEIGHT_FREE}-1"
         side = _SIDES[self.input]
         return f"{self.weights.identity}-{side}px-{_TAPS}layers-{self.precision}-1"
 
