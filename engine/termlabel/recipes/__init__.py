@@ -3,4 +3,6 @@
 # Values are "module:name", so that listing the choices imports none of them.
 RECIPES = {
     "pool": "termlabel.recipes.pool:Pool",
+    "stream": "termlabel.recipes.stream:Stream",
+    "boosting": "termlabel.recipes.boosting:Boosting",
 }

@@ -1,0 +1,1 @@
+"""One self-contained HTML page about one session, or several side by side."""

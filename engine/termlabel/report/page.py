@@ -1,0 +1,93 @@
+"""Writes the report."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from termlabel.errors import UserError
+from termlabel.files import write_whole
+from termlabel.report.curves import Curve, chart, pen
+from termlabel.report.run import Run
+from termlabel.session.store import Session
+from termlabel.standing import percent
+from termlabel.text import printable
+
+_SIGNATURE = b'<meta name="generator" content="termlabel">'
+
+
+def write_report(sessions: Sequence[Path], out: Path) -> None:
+    """Only reads the sessions, so one may be open on a screen. Replaces only an earlier report."""
+    _check_destination(out)
+    names = [path.name for path in sessions]
+    with ExitStack() as stack:
+        runs = [
+            Run(
+                stack.enter_context(Session(path)),
+                path.name if names.count(path.name) == 1 else f"{path.name} ({number})",
+            )
+            for number, path in enumerate(sessions, 1)
+        ]
+        page = _templates().get_template("page.html").render(runs=runs, charts=_charts(runs))
+    write_whole(out, page.encode())
+
+
+def _check_destination(out: Path) -> None:
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise UserError(f"--out is {printable(out)}. Give a name that ends in .html.")
+    if not os.path.lexists(out):
+        return
+    head = b""
+    if out.is_file() and os.access(out, os.R_OK):
+        with out.open("rb") as file:
+            head = file.read(200)
+    if _SIGNATURE not in head:
+        raise UserError(f"{printable(out)} exists and is no termlabel report. Pick another --out.")
+
+
+def _charts(runs: Sequence[Run]) -> dict[str, Markup]:
+    curves: dict[str, list[Curve]] = {"truth": [], "test": [], "checks": []}
+    for index, run in enumerate(runs):
+        if run.simulated:
+            # Before the first model there are no guesses, which would only stretch the axis.
+            points = run.simulated.curve
+            curves["truth"].append(Curve(index, [p for p in points if p[1]] or points))
+        if run.scores:
+            band = [each.interval for each in run.scores if each.interval and len(runs) == 1]
+            points = [(each.answers, each.accuracy) for each in run.scores]
+            curves["test" if run.has_test_set else "checks"].append(Curve(index, points, band))
+    drawn = {kind: each for kind, each in curves.items() if each}
+    targets = {run.state.options.target for run in runs}
+    target = targets.pop() if len(targets) == 1 else None
+    return {
+        kind: chart(each, target if kind == "truth" else None, wide=len(drawn) % 2 == 1 and not n)
+        for n, (kind, each) in enumerate(drawn.items())
+    }
+
+
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("termlabel.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["pen"] = pen
+    environment.filters |= {"count": "{:,}".format, "share": _share, "percent": percent}
+    return environment
+
+
+def _shown(value: object) -> object:
+    """Every name passes through here, so that none can hide in control characters."""
+    plain = isinstance(value, str | bytes) and not isinstance(value, Markup)
+    return printable(value) if plain else value  # type: ignore[arg-type]
+
+
+def _share(value: float) -> str:
+    """Never rounds up to 100%."""
+    return f"{min(value, 0.999) if value < 1 else value:.1%}"

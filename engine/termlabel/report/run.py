@@ -1,0 +1,125 @@
+"""What the report says of one session."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
+
+import numpy as np
+from msgspec.structs import asdict
+
+from termlabel.quality.accuracy import accuracy, moments
+from termlabel.report.matrix import Frame
+from termlabel.report.thumbnails import Thumbnail, closest_calls, worst_misses
+from termlabel.session.events import Reason
+from termlabel.session.options import Options
+from termlabel.session.simulated import load_simulated
+from termlabel.session.store import Session
+from termlabel.standing import Standing
+
+_MOST_FRAMES = 10
+_PURPOSES: dict[str, tuple[Reason, ...]] = {
+    "Starting": ("seeded", "cover", "start"),
+    "Picked by the model": ("torn", "rare", "leftover"),
+    "Checks and tests": ("check", "proof", "test"),
+    "Second looks": ("second_look",),
+    "Chosen by the person": ("grid", "browse", "review", "neighbor"),
+}
+
+
+@dataclass(frozen=True)
+class Score:
+    """An accuracy after some number of answers, and the confusion behind it."""
+
+    answers: int
+    accuracy: float
+    confusion: list[tuple[int, int, int]]
+    interval: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Share:
+    name: str
+    human: int
+    auto: int
+    checked: int
+    right: int
+
+
+class Run:
+    """Reads the session lazily, so it must stay open."""
+
+    def __init__(self, session: Session, title: str) -> None:
+        self.title = title
+        self.folder = session.items.folder.name
+        self.standing = Standing(session)
+        self.state = self.standing.state
+        self.items = sum(self.standing.counts.values())
+        self.answers = len(self.state.answers)
+        self.simulated = load_simulated(session.path)
+
+    @property
+    def settings(self) -> list[str]:
+        """The options that differ from the defaults, as they are typed."""
+        defaults, options = asdict(Options()), asdict(self.state.options)
+        options["model"] = PurePath(options["model"]).name  # the page gets shared, so no full path
+        return [
+            f"--{name.replace('_', '-')} {value}"
+            for name, value in options.items()
+            if value != defaults[name] and name not in ("device", "threads")
+        ]
+
+    @cached_property
+    def purposes(self) -> dict[str, int]:
+        """The answers by why they were asked, and the imported labels."""
+        reasons = Counter(each.question.reason for each in self.state.answers)
+        counts = {name: sum(reasons[each] for each in kinds) for name, kinds in _PURPOSES.items()}
+        imported = self.state.imported & self.standing.listed
+        return counts | {"Imported": int(np.count_nonzero(imported))}
+
+    @property
+    def has_test_set(self) -> bool:
+        return bool(self.standing.outlook.evaluations)
+
+    @cached_property
+    def scores(self) -> list[Score]:
+        """From the test set if the recipe keeps one, or else from the blind checks."""
+        if self.has_test_set:
+            evaluations = self.standing.outlook.evaluations
+            return [Score(each.answers, each.accuracy, each.confusion) for each in evaluations]
+        checks, scores = self.standing.checks, []
+        times = [each.id for each in self.state.answers]
+        for count in moments(checks):
+            if then := accuracy(checks[:count], self.state.options.confidence):
+                answers = int(np.searchsorted(times, checks[count - 1].answer.id, side="right"))
+                scores.append(Score(answers, then.estimate, then.confusion, (then.low, then.high)))
+        return scores
+
+    @cached_property
+    def frames(self) -> list[Frame]:
+        count = min(len(self.scores), _MOST_FRAMES)
+        picks = np.linspace(len(self.scores) - 1, 0, count).round().astype(int)[::-1]
+        return [
+            Frame(self.state.classes, score.confusion, score.answers, score.accuracy)
+            for score in (self.scores[pick] for pick in picks)
+        ]
+
+    @cached_property
+    def balance(self) -> list[Share]:
+        """The largest class first."""
+        human, auto = self.standing.class_counts("human"), self.standing.class_counts("auto")
+        checked = Counter(check.label for check in self.standing.checks)
+        right = Counter(check.label for check in self.standing.checks if check.verdict == "right")
+        shares = [
+            Share(name, human[id_], auto[id_], checked[id_], right[id_])
+            for id_, name in self.state.classes.names.items()
+        ]
+        return sorted(shares, key=lambda share: -share.human - share.auto)
+
+    @cached_property
+    def closest_calls(self) -> list[Thumbnail]:
+        return closest_calls(self.standing)
+
+    @cached_property
+    def worst_misses(self) -> list[Thumbnail]:
+        return worst_misses(self.standing)

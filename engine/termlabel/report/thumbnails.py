@@ -1,0 +1,70 @@
+"""The hardest items, as pictures that travel inside the page."""
+
+import base64
+import io
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from termlabel.media.picture import UnreadableError, load_picture
+from termlabel.session.events import Question
+from termlabel.standing import Standing
+
+_COUNT = 8
+_SIZE = (224, 224)
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    path: bytes
+    url: str | None  # None if the file can no longer be read
+    label: str | None  # the person's
+    guesses: list[tuple[str, float]]
+
+
+def closest_calls(standing: Standing) -> list[Thumbnail]:
+    """The items on which the latest model is most torn."""
+    predictions, state = standing.predictions, standing.state
+    own = state.originals == np.arange(len(state))
+    items = np.flatnonzero(state.usable & own & (predictions.guess >= 0))
+    closest = items[np.argsort(predictions.margin[items], kind="stable")[:_COUNT]]
+    return _thumbnails(standing, (predictions.question(item, "torn", 0) for item in closest))
+
+
+def worst_misses(standing: Standing) -> list[Thumbnail]:
+    """The items on which a model was surest and wrong, before it saw the answer."""
+    state, missed = standing.state, dict[int, Question]()
+    for question in (answer.question for answer in state.answers):
+        label, guess = state.labels[question.item], state.classes.current(question.guess)
+        if state.usable[question.item] and min(label, guess) >= 0 and label != guess:
+            missed.setdefault(question.item, question)
+    return _thumbnails(standing, sorted(missed.values(), key=lambda each: -each.margin)[:_COUNT])
+
+
+def data_url(image: Image.Image, kind: str) -> str:
+    encoded = io.BytesIO()
+    image.save(encoded, kind)
+    return f"data:image/{kind};base64,{base64.b64encode(encoded.getvalue()).decode()}"
+
+
+def _thumbnails(standing: Standing, questions: Iterable[Question]) -> list[Thumbnail]:
+    items, classes = standing.session.items, standing.state.classes
+    thumbnails = []
+    for question in questions:
+        path = items[question.item].path
+        try:
+            image = ImageOps.contain(load_picture(items.file(path), _SIZE, axes=False).image, _SIZE)
+            image.info.clear()  # the page gets shared, and a file's comments should not be
+            url = data_url(image, "jpeg")
+        except UnreadableError:
+            url = None
+        top_two = (
+            (classes.current(question.guess), question.confidence),
+            (classes.current(question.runner_up), question.runner_up_confidence),
+        )
+        guesses = [(classes.names[id_], share) for id_, share in top_two if id_ >= 0]
+        label = classes.names.get(int(standing.state.labels[question.item]))
+        thumbnails.append(Thumbnail(path, url, label, guesses))
+    return thumbnails
