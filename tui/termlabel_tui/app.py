@@ -1,0 +1,117 @@
+"""The Textual apps. They wire the screens together, and hold no logic."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, ClassVar, TypeVar
+
+from textual.app import SystemCommand
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+from textual.theme import Theme
+
+from termlabel.session.store import Session
+from termlabel_tui import keymap
+from termlabel_tui.engine_client import ENGINE
+from termlabel_tui.graphics.app import GraphicsApp
+from termlabel_tui.graphics.modes import Graphics
+from termlabel_tui.screens.keyed import KeyedScreen
+from termlabel_tui.screens.labeling import LabelScreen
+from termlabel_tui.settings import Settings, remember_theme
+from termlabel_tui.widgets.picture import PictureView
+from termlabel_tui.workspace import Workspace
+
+Result = TypeVar("Result")
+
+# The figures wait for the picture, and on a large folder take at most a tenth of the time.
+_FIGURES_WAIT = 0.05
+_FIGURES_REST = 10
+_LATEST_ENGINE_START = 1.0
+
+
+class TermlabelApp(GraphicsApp[Result]):
+    """The keys, the theme and the command palette, around one first screen."""
+
+    TITLE = "termlabel"
+    CSS_PATH = "termlabel.tcss"
+    ANNOUNCE_STEP_DOWN: ClassVar[bool] = False
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False)]
+
+    def __init__(
+        self,
+        first: Callable[[], Screen[Any]],
+        settings: Settings,
+        graphics: Graphics = Graphics.BLOCKS,
+    ) -> None:
+        super().__init__(graphics)
+        self.animation_level = "none"  # each step of one would cross the link
+        self.keys = keymap.DEFAULTS | settings.keys
+        self._first = first
+        self._settings = settings
+        if settings.theme:
+            self.theme = settings.theme
+
+    def get_default_screen(self) -> Screen[Any]:
+        return self._first()
+
+    def on_mount(self) -> None:
+        if self._settings.keys:
+            self.set_keymap(self._settings.keys)
+        self.theme_changed_signal.subscribe(self, self._remember_theme)
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        if isinstance(screen, KeyedScreen):
+            for key in screen.commands():
+                run = partial(self.run_action, keymap.action(key.id), screen)
+                shortcut = " or ".join(keymap.key_names(self.keys, key.id))
+                yield SystemCommand(key.help[0].upper() + key.help[1:], f"Key: {shortcut}", run)
+        yield SystemCommand("Theme", "Pick a light or dark theme", self.action_change_theme)
+
+    def _remember_theme(self, theme: Theme) -> None:
+        if theme.name != (self._settings.theme or "textual-dark"):
+            self._settings.theme = theme.name
+            remember_theme(theme.name)
+
+
+class LabelApp(TermlabelApp[None]):
+    ANNOUNCE_STEP_DOWN: ClassVar[bool] = True
+
+    def __init__(
+        self,
+        session: Session,
+        settings: Settings,
+        graphics: Graphics = Graphics.AUTO,
+        engine: Sequence[str] | None = ENGINE,
+    ) -> None:
+        """With no `engine`, messages are for the caller to hand to `work`."""
+        super().__init__(lambda: LabelScreen(self.work), settings, graphics)
+        self.work = Workspace(session, self.keys, engine or ())
+        self.work.attempt(self.work.desk.advance)
+        self._engine_due = engine is not None
+        self._figures_due = False
+        self._figures_cost = 0.0
+
+    def on_mount(self) -> None:
+        self.work.on_change = self._refresh_soon
+        self.set_timer(_LATEST_ENGINE_START, self._start_engine)
+
+    def on_picture_view_loaded(self, message: PictureView.Loaded) -> None:
+        self._start_engine()
+
+    def _start_engine(self) -> None:
+        """Not before the first picture, which would have to share the processor with it."""
+        if self._engine_due:
+            self._engine_due = False
+            self.run_worker(self.work.client.run(), "engine")
+
+    def _refresh_soon(self) -> None:
+        if not self._figures_due:
+            self._figures_due = True
+            self.set_timer(max(_FIGURES_WAIT, self._figures_cost * _FIGURES_REST), self._refresh)
+
+    def _refresh(self) -> None:
+        self._figures_due, started = False, time.thread_time()
+        for screen in self.screen_stack:
+            if isinstance(screen, KeyedScreen) and screen.is_current:
+                screen.refresh_figures()
+        self._figures_cost = time.thread_time() - started

@@ -1,0 +1,124 @@
+"""The commands that open the screen. Textual is imported only once one of them runs."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from termlabel.errors import UserError
+from termlabel_tui.cli.options import (
+    ClassesOption,
+    SessionArgument,
+    SessionOption,
+    class_names,
+    learning_options,
+)
+from termlabel_tui.graphics.modes import Graphics
+
+if TYPE_CHECKING:
+    from textual.app import App
+
+    from termlabel.session.store import Session
+    from termlabel_tui.settings import Settings
+
+GraphicsOption = Annotated[Graphics, typer.Option(help="How to draw pictures.")]
+
+
+@learning_options
+def label(
+    folder: Annotated[Path, typer.Argument(help="The images or sounds to label.")],
+    changes: dict[str, Any],
+    classes: ClassesOption = "",
+    session: SessionOption = None,
+    graphics: GraphicsOption = Graphics.AUTO,
+) -> None:
+    """Start labeling a folder. One that has a session resumes it."""
+    settings = _settings()
+    from termlabel.opening import create_or_resume
+
+    _label(create_or_resume(folder, class_names(classes), session, changes), settings, graphics)
+
+
+@learning_options
+def resume(
+    changes: dict[str, Any],
+    session: SessionArgument = None,
+    root: Annotated[Path | None, typer.Option(help="Where its folder is, if it moved.")] = None,
+    graphics: GraphicsOption = Graphics.AUTO,
+) -> None:
+    """Go on with a saved session, at the same picture."""
+    settings = _settings()
+    from termlabel import opening
+
+    _label(opening.resume(session, root=root, changes=changes), settings, graphics)
+
+
+@learning_options
+def demo(
+    changes: dict[str, Any], session: SessionOption = None, graphics: GraphicsOption = Graphics.AUTO
+) -> None:
+    """Label a built-in set, from the start. It needs no data and no network."""
+    settings = _settings()
+    from termlabel import demo as built_in
+    from termlabel.opening import create
+    from termlabel.session.registry import unused_path
+
+    folder, changes = built_in.demo_folder(), {"target": built_in.TARGET} | changes
+    _label(
+        create(folder, built_in.CLASSES, session or unused_path("demo"), changes),
+        settings,
+        graphics,
+    )
+
+
+def watch(session: SessionArgument = None) -> None:
+    """Follow a session's live panels, read-only, from a second terminal."""
+    settings = _settings()
+    from termlabel.session.registry import find_session
+    from termlabel.session.store import Session
+    from termlabel_tui.app import TermlabelApp
+    from termlabel_tui.screens.figures import WatchScreen
+
+    with Session(find_session(session)) as opened:
+        _run(TermlabelApp(lambda: WatchScreen(opened), settings))
+
+
+def pick() -> None:
+    """Pick a saved session, or start one."""
+    settings = _settings()
+    from termlabel_tui.app import TermlabelApp
+    from termlabel_tui.screens.sessions import SessionsScreen
+
+    if session := _run(TermlabelApp(SessionsScreen, settings)):
+        _label(session, settings, Graphics.AUTO)
+
+
+def _settings() -> "Settings":
+    """Whatever would stop the screen is raised here, before a session is made."""
+    if not (sys.stdout.isatty() and sys.stdin.isatty()):
+        raise UserError(
+            "This command needs a terminal, and its input or output is not one. Over SSH, use "
+            "ssh -t. Scripts can use init, train, status and export."
+        )
+    from termlabel_tui.settings import load_settings
+
+    return load_settings()
+
+
+def _label(session: "Session", settings: "Settings", graphics: Graphics) -> None:
+    from termlabel_tui.app import LabelApp
+    from termlabel_tui.panels.done import farewell
+
+    with session:
+        app = LabelApp(session, settings, graphics)
+        _run(app)
+        if sys.stdout.isatty():  # no longer, once the link has dropped
+            print(farewell(app.work.standing))
+
+
+def _run(app: "App[Any]") -> Any:
+    result = app.run()
+    if app.return_code:
+        raise typer.Exit(app.return_code)
+    return result

@@ -1,0 +1,176 @@
+"""Every key: its id for the settings file, its default, and what it does on each screen.
+
+The bindings, the line of hints, the help and the command palette all come from these tables.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from textual.binding import Binding, BindingType
+from textual.keys import format_key
+
+CLASS_KEYS = tuple(f"class_{number}" for number in range(1, 11))
+GUESS_KEYS = ("accept", "guess_2", "guess_3", "guess_4", "guess_5")
+
+DEFAULTS = {
+    **dict(zip(CLASS_KEYS, "1234567890", strict=True)),
+    **dict(zip(GUESS_KEYS, ["enter", *"asdf"], strict=True)),
+    "find": "slash", "skip": "space", "unusable": "x", "undo": "u,backspace",
+    "zoom": "z", "contrast": "c", "play": "p",
+    "grid": "g", "browse": "b", "history": "left", "mistakes": "m",
+    "neighbors": "n", "last_neighbors": "N", "frames": "o",
+    "classes": "e", "target": "t", "figures": "v",
+    "up": "up,k", "down": "down,j", "left": "left,h", "right": "right,l",
+    "page_up": "pageup", "page_down": "pagedown", "first": "home", "last": "end",
+    "mark": "space", "mark_all": "a", "next": "tab", "previous": "shift+tab",
+    "which": "w", "order": "r", "file_name": "f", "under": "less_than_sign",
+    "add": "a", "rename": "r", "merge": "m", "remove": "x", "type": "equals_sign",
+    "new": "n", "watch": "w",
+    "palette": "colon", "help": "question_mark", "close": "escape", "back": "escape,q", "quit": "q",
+}  # fmt: skip
+
+
+class Key(NamedTuple):
+    id: str
+    help: str
+    hint: str = ""  # its word in the bottom line, whose keys come in this order
+
+
+_CLASSES = [Key(id_, "give it that class") for id_ in CLASS_KEYS]
+_FIND = Key("find", "find a class by typing, or name a new one", "class")
+_UNUSABLE = Key("unusable", "unusable: leave it out of the data set", "unusable")
+_UNDO = Key("undo", "undo, as far back as you like", "undo")
+_ZOOM = Key("zoom", "zoom and pan", "zoom")
+_LOOK = [Key("contrast", "stretch the contrast"), Key("play", "play or stop a sound", "play")]
+_LIKE = [
+    Key("neighbors", "more like this: its nearest unlabeled neighbors", "similar"),
+    Key("frames", "the other frames of its event"),
+]
+_PAGES = [Key("page_up", "page back"), Key("page_down", "page on")]
+_LIST = [
+    Key("up", "previous"), Key("down", "next"), *_PAGES, Key("first", "first"), Key("last", "last")
+]  # fmt: skip
+_ARROWS = [Key(way, f"move {way}") for way in ("left", "right", "up", "down")]
+_HELP = [Key("palette", "commands and themes"), Key("help", "these keys", "help")]
+_BACK = [*_HELP, Key("back", "go back", "back")]
+_QUIT = [*_HELP, Key("quit", "quit; everything is already saved", "quit")]
+_STEP = [Key("left", "previous"), Key("right", "next")]
+_TILES = [_FIND, _UNDO, _ZOOM, *_CLASSES, _UNUSABLE, *_LOOK, *_ARROWS, *_PAGES]
+_HISTORY = [
+    Key("left", "an earlier confusion matrix", "earlier"),
+    Key("right", "a later one", "later"),
+    Key("first", "the first"),
+    Key("last", "the latest, live"),
+]
+
+SCREENS: dict[str, list[Key]] = {
+    "label": [
+        *_CLASSES,
+        Key("accept", "take the model's top guess", "accept"),
+        *(Key(id_, "take its next guesses") for id_ in GUESS_KEYS[1:]),
+        Key("skip", "skip it for now", "skip"),
+        _UNDO,
+        Key("grid", "grid: confirm a page of one class at once", "grid"),
+        _ZOOM, _FIND, *_LOOK,
+        Key("browse", "browse and fix labels", "browse"),
+        Key("history", "step back through your answers"),
+        Key("mistakes", "review likely mistakes", "mistakes"),
+        *_LIKE,
+        Key("last_neighbors", "more like the last one that you labeled"),
+        Key("classes", "edit classes: add, rename, merge, remove", "edit classes"),
+        Key("target", "change the target or the threshold", "target"),
+        Key("figures", "view all figures and the matrix's history", "figures"),
+        _UNUSABLE,
+        Key("close", "close a notice, or go on after done"),
+        *_QUIT,
+    ],
+    "grid": [
+        Key("mark", "mark it as wrong, or unmark it", "wrong"),
+        Key("accept", "confirm the page", "confirm page"),
+        Key("next", "next class", "next class"),
+        Key("previous", "previous class"),
+        Key("mark_all", "mark the whole page, or unmark it"),
+        *_TILES,
+        Key("which", "go to a class by name", "go to class"),
+        Key("order", "least sure first, or surest first", "order"),
+        *_BACK,
+    ],
+    "similar": [
+        Key("mark", "pick it for the class in the title, or drop it", "pick"),
+        Key("accept", "save the picks of this page", "save page"),
+        Key("mark_all", "pick the whole page, or drop it", "all"),
+        *_TILES,
+        Key("which", "pick for another class", "other class"),
+        *_BACK,
+    ],
+    "browse": [
+        Key("next", "next source: history, by you, auto and so on", "source"),
+        Key("previous", "previous source"),
+        Key("which", "show only one class", "which class"),
+        Key("file_name", "show only file names that hold some text", "file"),
+        Key("order", "order by time, confidence or name", "order"),
+        Key("under", "show only confidences under a figure"),
+        *_CLASSES, _FIND,
+        Key("accept", "take the model's top guess", "accept"),
+        _UNDO,
+        Key("grid", "see this list as pages of pictures", "pages"),
+        _ZOOM, *_LIKE, _UNUSABLE, *_LOOK, *_LIST,
+        Key("left", "older, or further down"), Key("right", "newer, or further up"),
+        *_BACK,
+    ],
+    "mistakes": [
+        Key("accept", "change it to the model's guess", "model is right"),
+        Key("skip", "keep your label", "keep mine"),
+        *_CLASSES, _FIND, _UNDO, _ZOOM, *_LIKE, _UNUSABLE, *_LOOK, *_LIST, *_STEP, *_BACK,
+    ],
+    "classes": [
+        Key("add", "add a class, or several with commas", "add"),
+        Key("rename", "rename it", "rename"),
+        Key("merge", "merge it into another", "merge"),
+        Key("remove", "remove it: its pictures are undecided again", "remove"),
+        Key("find", "go to a class by name", "find"),
+        _UNDO,
+        Key("accept", "browse its pictures", "browse"),
+        Key("grid", "open its grid", "grid"),
+        *_LIST, *_BACK,
+    ],
+    "target": [
+        Key("left", "lower it", "lower"),
+        Key("right", "raise it", "raise"),
+        Key("down", "switch between target and threshold", "switch"),
+        Key("up", "switch between target and threshold"),
+        Key("type", "type an exact figure", "type"),
+        Key("accept", "apply both", "apply"),
+        *_HELP, Key("back", "go back, changing nothing", "cancel"),
+    ],
+    "figures": [*_HISTORY, *_BACK],
+    "watch": [*_HISTORY, *_QUIT],
+    "sessions": [
+        Key("accept", "resume it", "resume"),
+        Key("new", "start a session on a folder", "new session"),
+        Key("watch", "watch its figures, read-only", "watch"),
+        *_LIST, *_QUIT,
+    ],
+}  # fmt: skip
+
+# Textual's symbols for these are missing from many fonts.
+_SPELLED = {"enter": "enter", "backspace": "bksp"}
+
+
+def bindings(screen: str) -> list[BindingType]:
+    """With priority, a key is handled before the next is read, so keys never change order."""
+    return [
+        Binding(DEFAULTS[key.id], action(key.id), key.help, show=False, priority=True, id=key.id)
+        for key in SCREENS[screen]
+    ]
+
+
+def action(id_: str) -> str:
+    if id_ in CLASS_KEYS:
+        return f"class_key({CLASS_KEYS.index(id_)})"
+    return f"guess({GUESS_KEYS.index(id_)})" if id_ in GUESS_KEYS[1:] else id_
+
+
+def key_names(keys: Mapping[str, str], id_: str) -> list[str]:
+    """The keys of an action, as they are printed on a keyboard."""
+    return [_SPELLED.get(name) or format_key(name) for name in keys[id_].split(",")]

@@ -1,0 +1,56 @@
+"""The confusion matrix, or the most confused pairs where it would not be readable."""
+
+from collections import Counter
+
+from termlabel_tui.legend import Legend
+from termlabel_tui.panels import ink
+from termlabel_tui.panels.ink import FAINT, GOOD, KEY, MUTED, PLAIN, WARN, Line
+from termlabel_tui.panels.scores import Confusion
+
+_LEAST_NAME = 7
+
+
+def confusion(cells: Confusion, legend: Legend, width: int, height: int) -> list[Line]:
+    if not cells or height < 2:
+        return []
+    counts: Counter[tuple[int, int]] = Counter()
+    for label, guess, count in cells:
+        counts[label, guess] += count
+    column = max(3, len(str(max(counts.values()))) + 1)
+    size = len(legend.ordered)
+    if legend.many or size >= height or 2 + _LEAST_NAME + size * column > width:
+        return _pairs(counts, legend, width, height)
+    return _matrix(counts, legend, width, column)
+
+
+def _matrix(
+    counts: Counter[tuple[int, int]], legend: Legend, width: int, column: int
+) -> list[Line]:
+    ids = legend.ordered
+    first = min(max(legend.longest + 2, 11), width - len(ids) * column)
+    if named := first + len(ids) * (legend.longest + 1) <= width:
+        column = max(column, legend.longest + 1)
+    corner = "you↓ model→" if first >= 11 else "you↓"
+    heads = [legend.name(id_) if named else legend.class_key(id_) for id_ in ids]
+    lines: list[Line] = [[(ink.pad(corner, first), MUTED)]]
+    lines[0] += [(ink.flush(head, column), PLAIN if named else KEY) for head in heads]
+    for label in ids:
+        line: Line = [(ink.pad(legend.class_key(label), 2), KEY)]
+        line.append((ink.pad(legend.name(label), first - 2), PLAIN))
+        for guess in ids:
+            count = counts[label, guess]
+            style = FAINT if not count else GOOD if label == guess else f"bold {WARN}"
+            line.append((f"{count or '·':>{column}}", style))
+        lines.append(line)
+    return lines
+
+
+def _pairs(counts: Counter[tuple[int, int]], legend: Legend, width: int, height: int) -> list[Line]:
+    wrong = [(pair, count) for pair, count in counts.most_common() if pair[0] != pair[1]]
+    lines = [ink.heading("Most confused", width, "you → model")]
+    room = min(legend.longest, (width - 7) // 2)
+    for (label, guess), count in wrong[: height - 1]:
+        names = ink.pad(legend.name(label), room), ink.clip(legend.name(guess), room)
+        pair: Line = [(names[0], PLAIN), (" → ", MUTED), (names[1], PLAIN)]
+        lines.append(ink.apart(pair, [(f"{count:,}", WARN)], width))
+    return lines if wrong else [*lines, [("none so far", MUTED)]]

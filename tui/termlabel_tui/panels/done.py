@@ -1,0 +1,64 @@
+"""What takes the picture's place when the work is done."""
+
+import shlex
+
+from termlabel.places import sessions_dir
+from termlabel.session.store import Session
+from termlabel.standing import Standing, percent
+from termlabel.text import printable
+from termlabel_tui.legend import Legend
+from termlabel_tui.panels import ink, progress
+from termlabel_tui.panels.ink import GOOD, KEY, MUTED, PLAIN, Line
+
+_MOST_WIDTH = 64
+
+
+def command(verb: str, session: Session, *more: str) -> str:
+    """A line for the shell that names this session."""
+    listed = session.path.parent.resolve() == sessions_dir().resolve()
+    name = session.name if listed and not session.name.startswith("-") else session.path
+    return shlex.join(["termlabel", verb, printable(name), *more])
+
+
+def verdict(standing: Standing) -> str:
+    if proof := standing.certificate:
+        return (
+            f"At least {percent(proof.target)} of {proof.items:,} labels are right, with "
+            f"{percent(proof.confidence)} confidence."
+        )
+    return "Nothing is left to ask. These labels come with no proof."
+
+
+def done(
+    standing: Standing, legend: Legend, can_go_on: bool, width: int, height: int
+) -> list[Line]:
+    room = min(width - 2, _MOST_WIDTH)
+    human, auto, left = progress.tally(standing)
+    shares = f"You labeled {human:,} and the model {auto:,}."
+    shares += f" {left:,} are skipped or undecided." if left else ""
+    ways = {"target": "raise the target", "mistakes": "review likely mistakes", "quit": "quit"}
+    ways = {"close": "go on labeling"} | ways if can_go_on else ways
+    sections: list[list[Line]] = [
+        [[("✓ Done", f"bold {GOOD}")]],
+        ink.wrapped(f"{verdict(standing)} {shares}", room),
+        [
+            [("Export the labels with:", MUTED)],
+            *ink.wrapped(command("export", standing.session, "labels.csv"), room, KEY),
+        ],
+        [[(f"{legend.key(id_):<4}", KEY), (text, PLAIN)] for id_, text in ways.items()],
+        [line for note in standing.notes for line in ink.wrapped(note, room, MUTED)],
+    ]
+    lines = ink.stacked(sections, height)
+    indent = (" " * ((width - room) // 2), PLAIN)
+    return [*([] for _ in range((height - len(lines)) // 2)), *([indent, *each] for each in lines)]
+
+
+def farewell(standing: Standing) -> str:
+    """What stays in the terminal after the screen closes."""
+    session, (human, auto, left) = standing.session, progress.tally(standing)
+    counts = f"{printable(session.name)}: {human:,} by you, {auto:,} auto, {left:,} to decide."
+    resume = f"Go on with: {command('resume', session)}"
+    if standing.phase != "done":
+        return f"{counts}\n{resume}"
+    export = f"Export with: {command('export', session, 'labels.csv')}"
+    return f"{counts} {verdict(standing)}\n{export}\n{resume}"

@@ -1,0 +1,119 @@
+"""How far the work has come, and how much is left."""
+
+from termlabel.protocol import Activity
+from termlabel.session.predictions import Phase
+from termlabel.standing import Standing, percent
+from termlabel.text import printable
+from termlabel_tui import pace
+from termlabel_tui.panels import ink
+from termlabel_tui.panels.ink import BOLD, FAINT, GOOD, HUMAN, MUTED, PLAIN, Line
+
+PHASES: dict[Phase, str] = {
+    "starting": "Starting",
+    "covering": "Covering the folder",
+    "learning": "Learning",
+    "searching": "Seeking rare classes",
+    "proving": "Proving",
+    "finishing": "Finishing",
+    "done": "Done",
+}
+
+
+def header(standing: Standing, engine: Line, width: int) -> Line:
+    human, auto, left = tally(standing)
+    name: Line = [(ink.clip(printable(standing.session.name), max(10, width // 7)), BOLD)]
+    counts: Line = [
+        (f"{human:,} by you", HUMAN),
+        (" · ", MUTED),
+        (f"{auto:,} auto", GOOD),
+        (" · ", MUTED),
+        (f"{left:,} to decide", PLAIN),
+    ]
+    model = [(f"model {standing.outlook.model} · ", MUTED)] if standing.outlook.model else []
+    taken = ink.length(name) + ink.length(counts) + 6
+    right = ink.first_fit(width - taken, [*model, *engine], engine)
+    # In steps, so that the bar does not twitch with every digit.
+    room = max(0, min(width // 4, width - taken - max(ink.length(right), 18)) // 4 * 4)
+    gap = ("  ", PLAIN)
+    middle = [gap, *sources_bar(human, auto, left, room)] if room else []
+    return ink.apart([*name, *middle, gap, *counts], right, width)
+
+
+def tally(standing: Standing) -> tuple[int, int, int]:
+    """By the person, by the model, and still to decide."""
+    counts = standing.counts
+    return counts["human"], counts["auto"], counts["unlabeled"] + counts["skipped"]
+
+
+def sources_bar(human: int, auto: int, left: int, width: int) -> Line:
+    total = max(1, human + auto + left)
+    decided = min(round(width * (human + auto) / total), width - bool(left))
+    by_hand = max(round(width * human / total), bool(human))
+    by_hand, decided = min(by_hand, width), max(by_hand, decided)
+    return [
+        ("█" * by_hand, HUMAN),
+        ("▒" * (decided - by_hand), GOOD),
+        ("░" * (width - decided), FAINT),
+    ]
+
+
+def activity(now: Activity) -> str:
+    if now.total:
+        return f"{now.task} {now.done * 100 // now.total}%"
+    if now.task == "loading":
+        return ink.clip(printable(now.detail), 40) or "loading the model"
+    return f"{now.task} {now.done:,}" if now.done else now.task
+
+
+def outlook(standing: Standing, width: int, *, full: bool = False) -> list[Line]:
+    """The phase, the forecasts or the proof, and the pace."""
+    target, phase, proof = standing.state.options.target, standing.phase, standing.proof
+    lines = [ink.heading(PHASES[phase], width, f"target {percent(target)}")]
+    proving = proof and (phase == "proving" or proof.certificate)
+    if proof and proving:
+        lines += [[("proof ", MUTED), *ink.bar(proof.progress, width - 11, GOOD)]]
+        lines[-1].append((f"{proof.progress:5.0%}", PLAIN))
+        if full:
+            tested = f"{ink.counted(proof.checks, 'check')}, {ink.counted(proof.errors, 'error')}"
+            lines += [[(tested, MUTED)]]
+    if phase != "done" and (full or not proving):
+        lines += _forecasts(standing, width, full)
+    return [*lines, _pace(standing, width)]
+
+
+def remaining(standing: Standing) -> int | None:
+    """The answers that the engine expects the target still to take."""
+    needed = dict(standing.outlook.forecast).get(standing.state.options.target)
+    return None if standing.phase == "done" else needed
+
+
+def _forecasts(standing: Standing, width: int, full: bool) -> list[Line]:
+    forecast, answers = sorted(standing.outlook.forecast), standing.state.answers
+    if not forecast:
+        return []
+    own = standing.state.options.target
+    if full:
+        return [
+            ink.apart(
+                [(f"{percent(target)} in about {needed:,} more", BOLD if target == own else PLAIN)],
+                [(pace.time_for(needed, answers), MUTED)],
+                width,
+            )
+            for target, needed in forecast
+        ]
+    line: Line = []
+    for target, needed in forecast:
+        line += [(f"{percent(target)} ", MUTED), (f"~{ink.brief(needed)}", PLAIN), ("  ", PLAIN)]
+    return [ink.first_fit(width, [("left: ", MUTED), *line[:-1]], line[:-1])]
+
+
+def _pace(standing: Standing, width: int) -> Line:
+    answers = standing.state.answers
+    rate = pace.labels_a_minute(answers)
+    if rate is None:
+        return [("pace: after a few more labels", MUTED)]
+    line: Line = [(f"{rate:,.0f}", PLAIN), (" labels a minute", MUTED)]
+    if not (left := pace.time_for(remaining(standing) or 0, answers)):
+        return line
+    tail: Line = [(" · ", MUTED), (left, PLAIN), (" left", MUTED)]
+    return ink.first_fit(width, [*line, *tail], [line[0], (" a minute", MUTED), *tail])

@@ -1,0 +1,193 @@
+"""The main screen: one picture, one key."""
+
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
+
+from termlabel.session.events import SKIPPED, Question
+from termlabel.standing import percent
+from termlabel_tui import keymap
+from termlabel_tui.panels import guesses, ink, progress
+from termlabel_tui.panels.done import done
+from termlabel_tui.panels.ink import MUTED, PLAIN, Line
+from termlabel_tui.panels.overview import overview
+from termlabel_tui.screens.hub import HubScreen
+from termlabel_tui.widgets.panel import Panel
+from termlabel_tui.widgets.picture import PictureView
+from termlabel_tui.workspace import Workspace
+
+_AHEAD = 3
+
+
+class LabelScreen(HubScreen):
+    KEYS = "label"
+    BINDINGS: ClassVar[list[BindingType]] = keymap.bindings(KEYS)
+    ABOUT = (
+        "One key labels the picture and brings the next. The model learns as you go, labels what "
+        "it is sure of, and asks you the rest. Blind checks measure it, and prove the target."
+    )
+
+    def __init__(self, work: Workspace) -> None:
+        super().__init__(work)
+        self.view = PictureView(id="picture")
+        self._card = Panel(self._draw_done, "card")
+        self._guesses = Panel(self._draw_guesses, "guesses")
+        self._caption = Panel(self._draw_caption, "caption")
+        self._question: Question | None = None
+        self._shown: Question | None = None  # `_question`, with a guess that came after it
+        self._last_shown: Question | None = None
+        self._threshold: float | None = None
+        self._forecast = self._detail = ""
+        self._done = self._going_on = False
+
+    def compose(self) -> ComposeResult:
+        yield self.header
+        yield self.banner
+        with Horizontal():
+            yield self.view
+            yield self._card
+            with Vertical(id="side"):
+                yield self._guesses
+                yield Panel(self._draw_overview, "overview")
+        yield self._caption
+        yield self.key_line
+
+    def on_mount(self) -> None:
+        self.refresh_figures()
+
+    @property
+    def item(self) -> int | None:
+        return self._question.item if self._question else None
+
+    def give(self, value: int) -> None:
+        if self._question and self._question == self.work.desk.current and self.view.seen:
+            if self.work.attempt(partial(self.work.desk.answer, value)):
+                self.remark, self._last_shown = "", self._shown
+            self._show_question()
+
+    def notices(self) -> list[str]:
+        notices = self.work.notices
+        return super().notices() or [
+            *notices[:-1],
+            *(f"{last}  [{self.key('close')} closes this]" for last in notices[-1:]),
+        ]
+
+    def offers(self, action: str) -> bool:
+        return bool(self._choices()) if action == "accept" else super().offers(action)
+
+    def hints(self, width: int) -> list[tuple[str, str]]:
+        hints, legend = super().hints(width), self.work.legend
+        firsts = [self.key("find")] if legend.many or not legend.classes else []
+        hints.sort(key=lambda hint: hint[0] not in (*firsts, self.key("play")))
+        return [*self.class_hints(width // 3), *hints]
+
+    def refresh_figures(self) -> None:
+        standing = self.work.standing
+        self._going_on &= standing.phase == "done"
+        self._threshold = standing.outlook.threshold
+        needed, target = progress.remaining(standing), percent(standing.state.options.target)
+        self._forecast = f"about {needed:,} more to a proven {target}" if needed else ""
+        self._set_done(standing.phase == "done" and not (self._going_on and self.work.desk.current))
+        self._guesses.styles.height = 4 + guesses.rows(self.work.legend)
+        self._show_question()
+        if (asked := self._shown) and not asked.blind and asked.guess < 0:
+            self._shown = standing.predictions.question(
+                asked.item, asked.reason, standing.outlook.model
+            )
+        super().refresh_figures()
+
+    def on_picture_view_loaded(self, message: PictureView.Loaded) -> None:
+        if message.source == self.view.source:
+            self._detail = message.detail
+            self._caption.redraw()
+
+    def on_picture_view_unreadable(self, message: PictureView.Unreadable) -> None:
+        if message.source == self.view.source and (item := self.item) is not None:
+            name = self.work.name(item)
+            if self.work.attempt(partial(self.work.desk.report_unreadable, item, message.reason)):
+                self.say(f"Left out {ink.clip_start(name, 24)}: {message.reason}.")
+
+    def action_accept(self) -> None:
+        self.action_guess(0)
+
+    def action_guess(self, rank: int) -> None:
+        if rank < len(choices := self._choices()):
+            self.give(choices[rank])
+        elif self._question and not rank:
+            why = "A blind check has no guess" if self._question.blind else "There is no guess yet"
+            self.say(f"{why}: pick the class yourself.")
+
+    def action_skip(self) -> None:
+        question, seen = self._question, self.work.session.ledger.seen
+        self.give(SKIPPED)
+        if (
+            question
+            and question.reason in ("check", "proof")
+            and seen < self.work.session.ledger.seen
+        ):
+            self.remark = "A skipped check counts as an error until answered."
+            self._caption.redraw()
+
+    def action_undo(self) -> None:
+        self.remark, self._going_on = self.work.undo(), True
+        self._set_done(False)
+        self._show_question()
+
+    def action_close(self) -> None:
+        if self.work.notices or self.work.error:
+            self.work.notices, self.work.error = [], ""
+        else:
+            self._going_on = True
+        self.say("")
+
+    def _choices(self) -> list[int]:
+        if not self._shown or self._shown.blind:
+            return []
+        return [guess for guess, _ in guesses.ranked(self._shown, self.work.legend)]
+
+    def _set_done(self, now: bool) -> None:
+        if now != self._done:
+            self._done = now
+            self.set_class(now, "done")
+
+    def _show_question(self) -> None:
+        """The path from a key to the next picture. Nothing here may need `standing`."""
+        work = self.work
+        question = None if self._done else work.desk.current
+        if question != self._question:
+            if not question or question.item != self.item:
+                self._detail = ""
+            self._question = self._shown = question
+            self.view.show(work.source(question.item) if question else None)
+        self.view.prepare(work.source(each.item) for each in work.desk.upcoming(_AHEAD))
+        for panel in (self._guesses, self._caption, self.key_line):
+            panel.redraw()
+
+    def _draw_guesses(self, width: int, height: int) -> list[Line]:
+        previous = (self.work.previous() or (None,))[0]
+        if previous and self._last_shown and previous.item == self._last_shown.item:
+            previous = self._last_shown
+        lines = guesses.asked(self._shown, previous, self._threshold, self.work.legend, width)
+        if not self._question:
+            idle = self._done or self.work.desk.engine_down
+            lines[1] = [("Nothing more to ask." if idle else "Waiting for the engine…", PLAIN)]
+        return lines
+
+    def _draw_overview(self, width: int, height: int) -> list[Line]:
+        return overview(self.work.standing, self.work.legend, width, height)
+
+    def _draw_done(self, width: int, height: int) -> list[Line]:
+        work = self.work
+        return done(work.standing, work.legend, bool(work.desk.current), width, height)
+
+    def _draw_caption(self, width: int, height: int) -> list[Line]:
+        last: Line = []
+        if previous := self.work.previous():
+            name = ink.clip_start(self.work.name(previous[0].item).rpartition("/")[2], 16)
+            label = ink.clip(self.work.legend.name(previous[1]), 20)
+            last = [(f"last: {name} → ", MUTED), (label, PLAIN)]
+        both = [*last, (f"     {self._forecast}", PLAIN)] if self._forecast else last
+        return [self.caption(self._detail, ink.first_fit(width - 34, both, last), width)]

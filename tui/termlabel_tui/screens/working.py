@@ -1,0 +1,162 @@
+"""What the screens that show and label pictures have in common."""
+
+from collections.abc import Callable
+from functools import partial
+
+from textual.widgets import Static
+
+from termlabel.errors import UserError
+from termlabel.media.scan import is_sound
+from termlabel.session.events import NONE, UNUSABLE
+from termlabel_tui.panels import ink, progress
+from termlabel_tui.panels.ink import Line
+from termlabel_tui.screens.keyed import KeyedScreen
+from termlabel_tui.widgets.panel import Panel
+from termlabel_tui.workspace import Workspace
+
+
+class WorkScreen(KeyedScreen):
+    """Subclasses say which `item` the keys concern, and what it means to `give` it a label."""
+
+    def __init__(self, work: Workspace) -> None:
+        super().__init__()
+        self.work = work
+        self.header = Panel(self._draw_header, "header")
+        self.banner = Static(id="banner", markup=False)
+        self.remark = ""
+        """A short reply to the last key."""
+        self._banner_text = ""
+        self._playing: int | None = None
+
+    @property
+    def item(self) -> int | None:
+        return None
+
+    def give(self, value: int) -> None:
+        raise NotImplementedError
+
+    def notices(self) -> list[str]:
+        return [self.work.error] if self.work.error else []
+
+    def say(self, remark: str) -> None:
+        self.remark = remark
+        self.refresh_figures()
+
+    def refresh_figures(self) -> None:
+        if (text := "\n".join(self.notices())) != self._banner_text:
+            self._banner_text = text
+            self.banner.update(text)
+            self.banner.set_classes("error" if self.work.error else "notice" if text else "")
+        if self._playing not in (None, self.item):
+            self.workers.cancel_group(self, "sound")
+        super().refresh_figures()
+
+    def offers(self, action: str) -> bool:
+        if action == "play":
+            return self.item is not None and is_sound(self.work.name(self.item))
+        return True
+
+    def class_keys(self) -> list[tuple[str, str]]:
+        legend = self.work.legend
+        return [(legend.class_key(id_), legend.name(id_)) for id_ in legend.keyed]
+
+    def class_hints(self, room: int) -> list[tuple[str, str]]:
+        keys = self.class_keys()
+        if sum(len(key + name) + 3 for key, name in keys) <= room:
+            return keys
+        return [(f"{keys[0][0]}…{keys[-1][0]}", "label")]
+
+    async def choose_class(
+        self, title: str, chosen: Callable[[int], None], *, may_add: bool = False, none: str = ""
+    ) -> None:
+        """`none` names a first row that stands for no class."""
+        from termlabel_tui.screens.finder import ClassFinder
+
+        def finish(choice: int | str | None) -> None:
+            classes = self.work.session.classes
+            if isinstance(choice, str):
+                if self.work.attempt(
+                    lambda: self.work.desk.change_classes(classes.additions([choice]))
+                ):
+                    chosen(classes.next_id)
+            elif choice is not None:
+                chosen(choice)
+
+        await self.app.push_screen(ClassFinder(self.work, title, may_add, none), finish)
+
+    def action_class_key(self, slot: int) -> None:
+        if (class_id := self.work.legend.slots[slot]) != NONE:
+            self.give(class_id)
+        else:
+            self.say(f"No class has that key. {self.key('find')} finds or adds one.")
+
+    async def action_find(self) -> None:
+        item = self.item
+
+        def give(class_id: int) -> None:
+            if self.item == item:
+                self.give(class_id)
+
+        await self.choose_class("Label it as", give, may_add=True)
+
+    def action_unusable(self) -> None:
+        self.give(UNUSABLE)
+
+    async def action_zoom(self) -> None:
+        from termlabel_tui.screens.zoom import ZoomScreen
+
+        if (item := self.item) is not None:
+            await self.app.push_screen(ZoomScreen(self.work.source(item), self.work.name(item)))
+
+    async def action_contrast(self) -> None:
+        await self.app.run_action("contrast")
+        self.say(f"Contrast stretch {'on' if getattr(self.app, 'stretch', False) else 'off'}.")
+
+    def action_play(self) -> None:
+        if self._playing is not None:
+            self.workers.cancel_group(self, "sound")
+        elif self.item is not None and self.offers("play"):
+            self.run_worker(partial(self._play, self.item), group="sound", exclusive=True)
+        else:
+            self.say("This is not a sound.")
+
+    async def action_neighbors(self) -> None:
+        await self.open_similar(self.item)
+
+    async def action_frames(self) -> None:
+        await self.open_similar(self.item, frames=True)
+
+    async def open_similar(self, item: int | None, *, frames: bool = False) -> None:
+        from termlabel_tui.screens.similar import FramesScreen, NeighborsScreen
+
+        if item is None:
+            self.say("There is no picture to start from.")
+        else:
+            await self.app.push_screen(
+                (FramesScreen if frames else NeighborsScreen)(self.work, item)
+            )
+
+    async def _play(self, item: int) -> None:
+        from termlabel_tui.player import play
+
+        items = self.work.session.items
+        self._playing = item
+        self.say(f"Playing. {self.key('play')} stops it.")
+        try:
+            await play(items.file(items[item].path))
+        except UserError as error:
+            self.notify(str(error), severity="warning", markup=False)
+        finally:
+            self._playing, self.remark = None, ""
+            self.work.on_change()
+
+    def _draw_header(self, width: int, height: int) -> list[Line]:
+        return [progress.header(self.work.standing, self.work.engine, width)]
+
+    def caption(self, detail: str, aside: Line, width: int) -> Line:
+        """The file's name, and at the right the remark, or else `aside`."""
+        right = [(ink.clip(self.remark, width - 12), ink.WARN)] if self.remark else aside
+        name = "" if self.item is None else self.work.name(self.item)
+        detail = f"  {detail}" if width - ink.length(right) > 30 + len(detail) else ""
+        name = ink.clip_start(name, width - ink.length(right) - len(detail) - 2)
+        return ink.apart([(name, ink.PLAIN), (detail, ink.MUTED)], right, width)

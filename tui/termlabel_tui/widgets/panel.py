@@ -1,0 +1,55 @@
+"""Text that is cheap to change: no layout, and only the rows that differ are sent."""
+
+from collections.abc import Callable
+from itertools import zip_longest
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.geometry import Region
+from textual.markup import parse_style
+from textual.strip import Strip
+from textual.widget import Widget
+
+from termlabel_tui.panels.ink import Line
+
+
+class Panel(Widget):
+    """Shows what `draw` gives for its width and height."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self, draw: Callable[[int, int], list[Line]], id: str | None = None) -> None:
+        self._inks: dict[str, Style] = {}
+        super().__init__(id=id)
+        self._draw = draw
+        self._lines: list[Line] = []
+
+    @property
+    def text(self) -> str:
+        return "\n".join("".join(text for text, _ in line) for line in self._lines)
+
+    def redraw(self) -> None:
+        width, height = self.size
+        if not (width and height):
+            return
+        before, self._lines = self._lines, self._draw(width, height)[:height]
+        rows = enumerate(zip_longest(before, self._lines))
+        if changed := [Region(0, y, width, 1) for y, (old, new) in rows if old != new]:
+            self.refresh(*changed)
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._inks.clear()
+
+    def render_line(self, y: int) -> Strip:
+        line = self._lines[y] if y < len(self._lines) else []
+        segments = [Segment(text, self._ink(style)) for text, style in line if text]
+        return Strip(segments).adjust_cell_length(self.size.width, self._ink(""))
+
+    def _ink(self, style: str) -> Style:
+        if style not in self._inks:
+            self._inks[style] = (self.visual_style + parse_style(style)).rich_style
+        return self._inks[style]

@@ -1,0 +1,133 @@
+"""An open session as the screens see it: the desk, the engine, and what to tell the person."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+
+from termlabel.arrays import Mask
+from termlabel.desk import Desk
+from termlabel.errors import UserError
+from termlabel.media.picture import load_picture
+from termlabel.protocol import Activity, Files, Notice, Snapshot
+from termlabel.session.events import Question
+from termlabel.session.store import Session
+from termlabel.standing import Standing
+from termlabel.text import printable
+from termlabel_tui.engine_client import ENGINE, EngineClient
+from termlabel_tui.graphics.source import Source
+from termlabel_tui.legend import Legend
+from termlabel_tui.panels import progress
+from termlabel_tui.panels.ink import BAD, MUTED, WARN, Line
+
+_WHOLE_QUEUE = 1000
+_MOST_NOTICES = 3
+
+
+class Workspace:
+    def __init__(
+        self, session: Session, keys: Mapping[str, str], engine: Sequence[str] = ENGINE
+    ) -> None:
+        self.session = session
+        self.on_change: Callable[[], None] = lambda: None
+        self.client = EngineClient(session.path, self.receive, engine)
+        self.desk = Desk(session, self.client.changed)
+        self.activity = Activity("starting")
+        self.notices: list[str] = []
+        self.error = ""
+        """Why the last write failed, until one succeeds."""
+        self._keys = keys
+        self._legend = Legend(session.ledger, keys)
+
+    @property
+    def standing(self) -> Standing:
+        return self.desk.standing
+
+    @property
+    def legend(self) -> Legend:
+        if self._legend.classes is not self.session.classes:
+            self._legend = Legend(self.session.ledger, self._keys)
+        return self._legend
+
+    @property
+    def engine(self) -> Line:
+        if self.desk.engine_down:
+            return [("engine stopped", BAD)]
+        return [
+            (progress.activity(self.activity), MUTED if self.activity.task == "ready" else WARN)
+        ]
+
+    def receive(self, message: Files | Snapshot | Activity | Notice) -> None:
+        match message:
+            case Activity():
+                self.activity = message
+            case Notice(text, fatal):
+                if text not in self.notices:
+                    self.notices = [*self.notices, text][-_MOST_NOTICES:]
+                self.desk.engine_down |= fatal
+                self._write(self.desk.advance)
+            case _:
+                self._write(partial(self.desk.receive, message), self.desk.advance)
+        self.on_change()
+
+    def attempt(self, action: Callable[[], object]) -> bool:
+        """Do what the person asked, and say whether it was saved."""
+        if saved := self._write(action):
+            self.error = ""
+            self._write(self.desk.advance)
+        self.on_change()
+        return saved
+
+    def undo(self) -> str:
+        """Revert the last action, and say what it was."""
+        events, legend = self.session.ledger.last_action(), self.legend
+        if not events:
+            return "Nothing to undo."
+        if not self.attempt(self.desk.undo):
+            return ""
+        first = events[0]
+        if first.question and len(events) > 1:
+            return f"Undid a page of {len(events)}."
+        if first.question:
+            return f"Undid {legend.name(first.value)}."
+        return f"Undid: {first.kind} {printable(first.text) or self.legend.name(first.value)}."
+
+    def name(self, item: int) -> str:
+        return printable(self.session.items[item].path)
+
+    def source(self, item: int) -> Source:
+        items = self.session.items
+        return Source(int(item), partial(load_picture, items.file(items[item].path)))
+
+    def is_blind(self, item: int) -> bool:
+        """Whether this picture, under any of its names, is up as a blind check."""
+        current, originals = self.desk.current, self.session.items.originals
+        return bool(current and current.blind and originals[current.item] == originals[item])
+
+    def withheld(self) -> Mask:
+        """The items that no list may hold, since a place in one would give away a check's guess.
+
+        A queued second look is not among them: the person may have gone to fix that very slip.
+        """
+        current, originals = self.desk.current, self.session.items.originals
+        queued = (each for each in self.desk.upcoming(_WHOLE_QUEUE) if each.reason != "second_look")
+        blind = [each.item for each in (current, *queued) if each and each.blind]
+        families = np.zeros(len(originals), np.bool_)
+        families[originals[blind]] = True
+        return families[originals]
+
+    def previous(self) -> tuple[Question, int] | None:
+        """The last answer, passing over any to the picture that is up as a blind check."""
+        for answer in reversed(self.session.ledger.answers):
+            if not self.is_blind(answer.question.item):
+                return answer.question, answer.value
+        return None
+
+    def _write(self, *steps: Callable[[], object]) -> bool:
+        try:
+            for step in steps:
+                step()
+        except UserError as error:
+            self.error = str(error)
+            return False
+        return True
