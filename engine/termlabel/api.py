@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from termlabel import opening
 from termlabel.errors import UserError
-from termlabel.loop import Loop
+from termlabel.loop import Loop, check_model
 from termlabel.protocol import OnProgress
 from termlabel.session.events import NONE, SKIPPED, UNUSABLE
 from termlabel.session.store import Session
@@ -117,6 +117,7 @@ def label(
     """Start a session on a folder, or take up the one that it has. `options` are of `Options`."""
     if isinstance(classes, str):
         raise UserError("classes is one string. Give a list of names.")
+    check_model(options, on_progress)
     return _scanned(opening.create_or_resume(folder, classes, session, options), on_progress)
 
 
@@ -128,6 +129,7 @@ def resume(
     **options: Any,
 ) -> Labeler:
     """Take up a saved session: with none named, the most recent."""
+    check_model(options, on_progress)
     return _scanned(opening.resume(session, root=root, changes=options), on_progress)
 
 

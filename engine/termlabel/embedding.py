@@ -3,19 +3,20 @@
 import os
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from termlabel import opening
 from termlabel.arrays import Floats
-from termlabel.features.extractor import Extractor
+from termlabel.features.cluster import embed_on_ray
 from termlabel.features.inputs import Table
 from termlabel.files import whole_file
 from termlabel.media.scan import scan
 from termlabel.protocol import Activity, Notice, OnProgress
 from termlabel.session.options import Options
-from termlabel.supply import Supply
+from termlabel.supply import Supply, open_extractor
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,10 @@ def embed(
     model: str | None = None,
     device: str | None = None,
     threads: int | None = None,
+    ray: str | None = None,
     on_progress: OnProgress | None = None,
 ) -> Embedded:
-    """Run the first pass on every file that the cache lacks."""
+    """Run the first pass on every file that the cache lacks: here, or on the cluster at `ray`."""
     report = on_progress or (lambda message: None)
     root = opening.existing_folder(folder)
     options = opening.changed_options(
@@ -51,15 +53,11 @@ def embed(
     )
     report(Activity("scanning"))
     paths = sorted(found.path for found in scan(root, lambda problem: report(Notice(problem))))
-    extractor = Extractor(
-        options.model,
-        options.device,
-        options.threads,
-        lambda text: report(Activity("loading", detail=text)),
-    )
+    extractor = open_extractor(options, on_progress)
     if extractor.notice:
         report(Notice(extractor.notice))
-    with closing(Supply(extractor, root)) as supply:
+    elsewhere = partial(embed_on_ray, ray, extractor) if ray else None
+    with closing(Supply(extractor, root, elsewhere)) as supply:
         supply.extend(paths)
         supply.request("quick", np.arange(len(paths)))
         while supply.work("quick") is not None:

@@ -1,11 +1,23 @@
 """A desk and a runner in one process: the screen's loop, for work with no screen."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from termlabel.desk import Desk
+from termlabel.opening import changed_options
 from termlabel.protocol import Activity, Files, FromEngine, Notice, OnProgress, Snapshot
 from termlabel.runner import Runner
 from termlabel.session.events import Question
+from termlabel.session.options import Options
 from termlabel.session.store import Session
 from termlabel.standing import Standing
+from termlabel.supply import open_extractor
+
+
+def check_model(changes: Mapping[str, Any], on_progress: OnProgress | None = None) -> None:
+    """Refuse an unknown model or device before it is saved with a session."""
+    if changes.keys() & {"model", "device"}:
+        open_extractor(changed_options(Options(), changes), on_progress)
 
 
 class Loop:

@@ -10,8 +10,6 @@ from threadpoolctl import ThreadpoolController
 
 from termlabel.arrays import Ints
 from termlabel.errors import UserError
-from termlabel.features.cores import default_threads
-from termlabel.features.extractor import Extractor
 from termlabel.grouping import Grouper
 from termlabel.keeper import Keeper
 from termlabel.protocol import Activity, Files, FromEngine, Notice, Snapshot, Task
@@ -23,7 +21,7 @@ from termlabel.session.items import Findings
 from termlabel.session.state import State
 from termlabel.session.store import Session
 from termlabel.session.survey import survey
-from termlabel.supply import Supply
+from termlabel.supply import Supply, open_extractor
 
 # Most scans end within this. A longer one takes turns with the rest of the work.
 _SCAN_TURN_SECONDS = 1.0
@@ -50,9 +48,10 @@ class Runner:
         self._recipe: Recipe | None = None
         self._options = session.options
         self._awaited_round = 0
+        self._computing = False
         self._new_features = False
         self._next_replan = 0.0
-        self._activity: Activity | None = None
+        self._activity: Activity | Notice | None = None
         self._notice: str | None = None
         self._groups: Ints | None = None
         rule = session.options.group_by
@@ -63,7 +62,8 @@ class Runner:
         self._scan_a_while()
         self._catch_up()
         planned = self._live and self._plan_if_due(hurry=False)
-        busy = self._compute() or self._plan_if_due(hurry=True) or planned or bool(self._scan)
+        self._computing = self._compute()
+        busy = self._computing or self._plan_if_due(hurry=True) or planned or bool(self._scan)
         if not busy:
             self._report(Activity("ready"))
         return busy
@@ -82,18 +82,9 @@ class Runner:
             self._supply.close()
 
     @cached_property
-    def _threads(self) -> int:
-        return self._options.threads or default_threads()
-
-    @cached_property
     def _supply(self) -> Supply:
         self._report(Activity("loading"))
-        extractor = Extractor(
-            self._options.model,
-            self._options.device,
-            self._threads,
-            lambda text: self._report(Activity("loading", detail=text)),
-        )
+        extractor = open_extractor(self._options, self._report)
         return Supply(extractor, self.session.items.folder)
 
     @cached_property
@@ -105,7 +96,9 @@ class Runner:
         """The arithmetic libraries that would take more cores than the session's share."""
         pools = ThreadpoolController()
         counts = {
-            each["num_threads"] for each in pools.info() if each["num_threads"] > self._threads
+            each["num_threads"]
+            for each in pools.info()
+            if each["num_threads"] > self._supply.extractor.threads
         }
         return pools.select(num_threads=list(counts))
 
@@ -194,7 +187,7 @@ class Runner:
     def _plan(self, state: State) -> None:
         assert self._recipe
         start, supply = time.monotonic(), self._supply
-        if self._live and self._activity and self._activity.task not in ("embedding", "refining"):
+        if self._live and not self._computing:
             self._report(Activity("training"))
         if self._grouper is not None and len(self._grouper) < len(state):
             self._grouper.extend(supply.paths[len(self._grouper) :])
@@ -202,7 +195,7 @@ class Runner:
         complete = bool(supply.ready(self._recipe.input)[state.usable].all()) and self._scanned
         offered = tuple(supply.extractor.inputs)
         situation = Situation(state, supply.tables(), offered, complete, self._groups)
-        with self._blas.limit(limits=self._threads):
+        with self._blas.limit(limits=self._supply.extractor.threads):
             plan = self._recipe.plan(situation)
         self.latest, self._new_features = (situation, plan), False
         if self._live:
@@ -220,7 +213,7 @@ class Runner:
         now = time.monotonic()
         self._next_replan = now + max(_REPLAN_SECONDS, (now - start) / _REPLAN_SHARE)
 
-    def _report(self, activity: Activity) -> None:
+    def _report(self, activity: Activity | Notice) -> None:
         if activity != self._activity:
             self._activity = activity
             self._send(activity)

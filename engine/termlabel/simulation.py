@@ -14,7 +14,7 @@ import numpy as np
 from termlabel import opening
 from termlabel.arrays import Ints, Mask
 from termlabel.errors import UserError
-from termlabel.loop import Loop
+from termlabel.loop import Loop, check_model
 from termlabel.media.scan import scan
 from termlabel.protocol import Activity, OnProgress
 from termlabel.session.classes import stored_name
@@ -46,6 +46,7 @@ def simulate(
     if not 0 <= slip_rate < 1:
         raise UserError(f"--slip-rate is {slip_rate}. Give a share from 0 to under 1, as in 0.02.")
     start = time.perf_counter()
+    check_model(options, on_progress)
     with _new_session(opening.existing_folder(truth), session, options) as opened:
         loop = Loop(opened, on_progress)
         with closing(loop.runner):

@@ -1,7 +1,7 @@
 """The inputs of a list of files: which are in the cache, and computing the rest in order."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +9,26 @@ import numpy as np
 from termlabel.arrays import Ints, Mask, resized
 from termlabel.features.extractor import Batch, Extractor
 from termlabel.features.inputs import Input, Table
+from termlabel.protocol import Activity, OnProgress
 from termlabel.session.items import Findings
+from termlabel.session.options import Options
+
+Embed = Callable[[Input, Iterable[tuple[int, Path]]], Iterator[Batch]]
+
+
+def open_extractor(options: Options, on_progress: OnProgress | None = None) -> Extractor:
+    def on_status(text: str) -> None:
+        if on_progress:
+            on_progress(Activity("loading", detail=text))
+
+    return Extractor(options.model, options.device, options.threads, on_status)
 
 
 class Supply:
     """Items are numbered in the order that they were added."""
 
-    def __init__(self, extractor: Extractor, folder: Path) -> None:
+    def __init__(self, extractor: Extractor, folder: Path, embed: Embed | None = None) -> None:
+        self._embed = embed or extractor.embed
         self.extractor = extractor
         self.folder = folder
         self.paths: list[bytes] = []
@@ -59,7 +72,7 @@ class Supply:
             if name not in self._batches:
                 if (first := next(self._jobs(name), None)) is None:
                     return None
-                self._batches[name] = self.extractor.embed(name, self._jobs(name, first))
+                self._batches[name] = self._embed(name, self._jobs(name, first))
             if (batch := next(self._batches[name], None)) is not None:
                 return self._take(name, batch)
             del self._batches[name]

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from termlabel.arrays import Ints
-from termlabel.features.inputs import Input
+from termlabel.features.inputs import Input, Table
 from termlabel.learners.classifier import Classifier, Tables, Wants
+from termlabel.learners.space import Space
 from termlabel.session.events import Question
 from termlabel.session.options import Options
 from termlabel.session.predictions import Outlook, Predictions
@@ -21,6 +22,11 @@ class Situation:
     complete: bool  # the scan has ended, and every usable item has the first input
     groups: Ints | None = None  # from --group-by; NONE for an item on its own
 
+    @property
+    def table(self) -> Table:
+        """Of the first input."""
+        return next(iter(self.tables.values()))
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -32,6 +38,7 @@ class Plan:
     classifier: Classifier | None = None
     wants: Wants = field(default_factory=dict)  # beyond the first input, which all items get
     round: Round | None = None  # to store; the next situation has it
+    space: Space | None = None  # the short vectors that it keeps, if any, for searches to share
 
 
 class Recipe(Protocol):

@@ -24,9 +24,11 @@ def train(
 ) -> None:
     """Embed, retrain and auto-label with no screen."""
     from termlabel import opening
-    from termlabel.loop import Loop
+    from termlabel.loop import Loop, check_model
     from termlabel_tui.cli.progress import Bar
 
+    with Bar() as bar:
+        check_model(changes, bar.report)
     with opening.resume(session, changes=changes) as opened:
         with Bar() as bar:
             loop = Loop(opened, bar.report)
@@ -44,6 +46,9 @@ def embed(
     out: Annotated[
         Path | None, typer.Option(help="Also write paths and features to an .npz.")
     ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Embed on this Ray cluster.")
+    ] = None,
 ) -> None:
     """Fill the feature cache with the first pass."""
     from termlabel import embedding
@@ -52,7 +57,7 @@ def embed(
     if out and (out.suffix != ".npz" or not out.parent.is_dir()):
         raise UserError(f"--out is {printable(out)}. Give an .npz file in a folder that exists.")
     with Bar() as bar:
-        embedded = embedding.embed(folder, on_progress=bar.report, **changes)
+        embedded = embedding.embed(folder, ray=ray, on_progress=bar.report, **changes)
     for path, reason in embedded.unreadable.items():
         print(f"Unreadable: {printable(path)}: {printable(reason)}", file=sys.stderr)
     if out:

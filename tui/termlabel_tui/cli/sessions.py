@@ -36,10 +36,14 @@ def init(
     from termlabel import opening
     from termlabel_tui.cli.progress import Bar
 
-    with opening.create(folder, class_names(classes), session, changes) as created:
-        with Bar() as bar:
+    with Bar() as bar:
+        if changes.keys() & {"model", "device"}:
+            from termlabel.loop import check_model
+
+            check_model(changes, bar.report)
+        with opening.create(folder, class_names(classes), session, changes) as created:
             opening.scan_now(created, bar.report)
-        print(f"Created {printable(created.name)} with {len(created.items):,} items.")
+    print(f"Created {printable(created.name)} with {len(created.items):,} items.")
 
 
 def sessions(json: JsonOption = False) -> None:
