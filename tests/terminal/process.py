@@ -15,7 +15,7 @@ from typing import NamedTuple
 from tests.terminal.kinds import TRUECOLOR
 from tests.terminal.screen import Screen
 
-PATIENCE = 40
+PATIENCE = int(os.environ.get("TERMLABEL_TEST_PATIENCE", 40))
 # Longer than any gap that the app takes for a held key.
 GLANCE = 0.15
 

@@ -39,18 +39,10 @@ def viewer(folder, tmp_path):
     """Starts the viewer on `folder`, in a small terminal of the given kind."""
     with ExitStack() as stack:
 
-        def start(kind, graphics="auto", size=(60, 20), prefix=(), **options):
+        def start(kind, graphics="auto", size=(60, 20), prefix=(), command=None):
             log = tmp_path / "labels"
-            command = [
-                *prefix,
-                sys.executable,
-                "-m",
-                "tests.terminal.viewer",
-                folder,
-                log,
-                graphics,
-            ]
-            terminal = stack.enter_context(ViewerPty(command, kind, size, **options))
+            own = [*prefix, sys.executable, "-m", "tests.terminal.viewer", folder, log, graphics]
+            terminal = stack.enter_context(ViewerPty(command or own, kind, size))
             terminal.log = log
             return terminal
 

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -5,7 +7,8 @@ from termlabel_tui.graphics.input_filter import ESC, MAX_PASTE, MAX_SEQUENCE, In
 from termlabel_tui.graphics.presses import Presses
 from tests.terminal import KINDS
 
-REPLIES = sorted({reply.decode() for kind in KINDS for reply in kind.answers.values()}) + [
+REPLIES = [
+    *sorted({reply.decode() for kind in KINDS for reply in kind.answers.values()}),
     "\x1b[12;40R",
     "\x1b[?2026;2$y",
     "\x1b[>41;379;0c",
@@ -31,7 +34,7 @@ def keys_from(pieces):
 def test_however_the_input_is_split_and_delayed_only_the_keys_come_out(parts, data):
     stream = "".join(parts)
     cuts = sorted(data.draw(st.sets(st.integers(0, len(stream)))) | {0, len(stream)})
-    pieces = [(stream[a:b], data.draw(st.booleans())) for a, b in zip(cuts, cuts[1:], strict=False)]
+    pieces = [(stream[a:b], data.draw(st.booleans())) for a, b in pairwise(cuts)]
     # A long pause after an escape reads as that key too, which labels nothing.
     assert [key for key in keys_from(pieces) if key != ESC] == [p for p in parts if p in KEYS]
 

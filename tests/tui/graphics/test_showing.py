@@ -6,6 +6,9 @@ import time
 import numpy as np
 import pytest
 
+from termlabel_tui.graphics.canvas import Canvas
+from termlabel_tui.graphics.modes import Graphics
+from termlabel_tui.graphics.sheet import Layout
 from tests.terminal import ITERM2, KINDS, KITTY, MUTE, OLD_KITTY, PLAIN, SIXEL, TRUECOLOR
 from tests.terminal.pictures import bright_part, difference, grainy, scene
 
@@ -38,10 +41,17 @@ def test_pictures_fill_the_space_and_survive_a_dialog_a_resize_and_a_page(viewer
 
     terminal.press("g")
     terminal.wait_for_text("▶ 0")
-    terminal.wait_for(lambda: terminal.screen.pixels().convert("L").getpixel((80, 60)) > 60)
     terminal.press("\x1b[C")
     terminal.wait_for_text("▶ 1")
     assert "✗ 2" in terminal.screen.text
+    tile = Layout.suiting(canvas := Canvas(Graphics(kind.name), 70, 24)).tile(2, canvas)
+    box = tile.x * 10, tile.y * 20, tile.right * 10, tile.bottom * 20
+
+    def tile_shows():
+        shown = bright_part(terminal.screen.pixels().crop(box), last_row=0)
+        return shown and difference(shown, scene(2)) < 15
+
+    terminal.wait_for(tile_shows)
     terminal.press("\x1b")
     terminal.wait_to_show(tiny_and_tall)
 

@@ -173,15 +173,14 @@ class GraphicsApp(DrivenApp[Result]):
         if changed:
             self._reshape()
         self.post_display_hook()
-        if (
-            self.ANNOUNCE_STEP_DOWN
-            and self.detection.settled
-            and terminal.reason != self._announced
-        ):
-            self._announced = terminal.reason
-            if terminal.reason:
-                text = f"{terminal.reason} {terminal.cure}"
-                self.notify(text, title="Pictures are drawn in blocks", timeout=8, markup=False)
+        if self.ANNOUNCE_STEP_DOWN and self.detection.settled and (pane is None or pane.focused):
+            self._announce(terminal)
+
+    def _announce(self, terminal: Terminal) -> None:
+        if terminal.reason not in ("", self._announced):
+            text = f"{terminal.reason} {terminal.cure}"
+            self.notify(text, title="Pictures are drawn in blocks", timeout=8, markup=False)
+        self._announced = terminal.reason
 
     def _reshape(self) -> None:
         for screen in self.screen_stack:

@@ -98,6 +98,8 @@ class Detection:
             if pane is None or before is None:
                 continue
             self.pane = pane
+            if before.visible and not pane.visible and self.terminal.sweep:
+                tmux.write_past(pane, self.terminal.sweep)
             if pane.client != before.client:
                 self._replies, self.settled = [], not pane.focused
                 self._link.forget()

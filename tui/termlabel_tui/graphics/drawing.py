@@ -62,6 +62,16 @@ def erase(region: Region, pen: str) -> str:
     return pen + "".join(_move(region.x, row) + " " * region.width for row in rows)
 
 
+def wipe(region: Region, pen: str, terminal: Terminal) -> str:
+    """Remove a sixel or an inline image."""
+    # tmux holds plain text back, and could write it over the next picture. An erase flushes it.
+    return sweep(terminal) + erase(region, pen) + _move(region.x, region.y) + "\x1b[X"
+
+
+def sweep(terminal: Terminal) -> str:
+    return _commands([terminal.sweep], terminal) if terminal.sweep else ""
+
+
 def erase_around(inner: Region, region: Region, pen: str) -> str:
     top, bottom = region.split_horizontal(inner.y - region.y)
     middle, bottom = bottom.split_horizontal(inner.height)

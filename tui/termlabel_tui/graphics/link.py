@@ -54,6 +54,10 @@ class Link:
         return not self._owed
 
     @property
+    def measured(self) -> bool:
+        return bool(self._rates)
+
+    @property
     def rate(self) -> float:
         """Bytes a second, the terminal's own work included."""
         if self._rates:

@@ -63,6 +63,8 @@ class Painter:
             return
         if not (stage and before and stage.keeps_pixels_of(before)):
             self._drawn = None
+        if stage is None and self._detection.terminal.sweep:
+            self._link.send(drawing.sweep(self._detection.terminal))
         self.paint()
 
     def redraw(self) -> None:
@@ -104,12 +106,12 @@ class Painter:
         image_id, output = 0, ""
         if canvas.mode is Graphics.KITTY and frame.parts:
             image_id, output = self.uploads.store(frame, terminal, self._drawn and self._drawn[1])
-        if fresh and canvas.mode in (Graphics.SIXEL, Graphics.ITERM2):
-            output += drawing.erase(stage.region, pen)
-        elif fresh:
-            output += drawing.erase_around(area, stage.region, pen)
-        pane = self._detection.pane
-        output += pen + drawing.draw(frame, canvas, area, pane, image_id, bool(stage.covers))
+        pane, covered = self._detection.pane, bool(stage.covers) or stage.view.lettered
+        if canvas.mode in (Graphics.KITTY, Graphics.BLOCKS):
+            output += drawing.erase_around(area, stage.region, pen) if fresh else ""
+        elif fresh or (covered and pane):  # tmux would not redraw text that it thinks is there.
+            output += drawing.wipe(stage.region, pen, terminal)
+        output += pen + drawing.draw(frame, canvas, area, pane, image_id, covered)
         self._drawn = source, frame
         self._in_flight = source is not None
         if self._look_timer:

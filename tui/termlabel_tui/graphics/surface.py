@@ -11,6 +11,8 @@ from termlabel_tui.graphics.source import Source
 class Surface(Widget):
     source: Source | None = None
     upcoming: Sequence[Source] = ()
+    lettered = False
+    """Whether the widget writes text between parts of the picture."""
     exacting = False
     """Whether even a first frame is as sharp as the link allows."""
 

@@ -19,6 +19,7 @@ ASK_COLOR = "\x1b[48;2;1;2;3m\x1bP$qm\x1b\\\x1b[0m"
 ASK_ATTRIBUTES = "\x1b[c"
 
 _KONSOLE_UNIT = "\x1bP!|7E4B4445"
+_DELETE_PLACEMENTS = "\x1b_Ga=d,d=A,q=2\x1b\\"
 _SPEAK_ITERM2 = re.compile("iterm|wezterm|konsole|mintty|mlterm", re.IGNORECASE)
 _BETTER = "kitty, Ghostty, iTerm2, WezTerm, Konsole or foot"
 
@@ -33,6 +34,8 @@ class Terminal:
     sixel_limit: Size = (1000, 1000)
     wrapped: bool = False
     """Whether graphics must be wrapped to pass through tmux."""
+    sweep: str = ""
+    """Removes our pictures, where text only hides them."""
     reason: str = ""
     """Why it is down to blocks, unless that was asked for."""
     cure: str = ""
@@ -117,6 +120,7 @@ def identify(
         mode = wanted
     elif mode is Graphics.BLOCKS:
         reason, cure = _step_down(name, bool(replies), pane, in_screen, far_tmux, old_kitty)
+    layered = mode in (Graphics.ITERM2, Graphics.SIXEL)
     registers = find(r"\x1b\[\?1;0;(\d{1,6})S")
     return Terminal(
         mode=mode,
@@ -126,6 +130,7 @@ def identify(
         sixel_colors=max(4, min(256, int(registers[0]))) if registers else 256,
         sixel_limit=size(r"\x1b\[\?2;0") or Terminal.sixel_limit,
         wrapped=bool(pane or far_tmux),
+        sweep=_DELETE_PLACEMENTS if "konsole" in name.lower() and layered else "",
         reason=reason,
         cure=cure,
     )

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 
 from termlabel_tui.graphics.canvas import Size
@@ -13,7 +14,7 @@ _FIELDS = (
     "client_pid", "client_termtype", "client_termname", "client_termfeatures", "client_width",
     "client_height", "client_cell_width", "client_cell_height", "session_attached", "status",
     "status-position", "window_active", "window_zoomed_flag", "window_layout", "pane_left",
-    "pane_top", "pane_active", "pane_in_mode", "version",
+    "pane_top", "pane_active", "pane_in_mode", "version", "client_tty", "client_utf8",
 )  # fmt: skip
 
 
@@ -22,6 +23,8 @@ class Pane:
     version: str = ""
     client: str = ""
     """The attached client's process id. It changes with a reattach, and is empty if detached."""
+    device: str = ""
+    utf8: bool = True
     terminal: str = ""
     features: frozenset[str] = frozenset()
     cell: Size | None = None
@@ -64,6 +67,8 @@ def read_pane(answer: str) -> Pane:
     return Pane(
         version=fields["version"],
         client=fields["client_pid"],
+        device=fields["client_tty"],
+        utf8=fields["client_utf8"] != "0",
         terminal=fields["client_termtype"] or fields["client_termname"],
         features=frozenset(fields["client_termfeatures"].split(",")),
         cell=cell if all(cell) else None,
@@ -74,9 +79,24 @@ def read_pane(answer: str) -> Pane:
     )
 
 
+def write_past(pane: Pane, sequence: str) -> None:
+    """Reach the terminal while the pane is hidden, when tmux passes nothing through."""
+    with suppress(OSError):
+        descriptor = os.open(pane.device, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK)
+        try:
+            os.write(descriptor, sequence.encode())
+        finally:
+            os.close(descriptor)
+
+
+def passthrough_option() -> str | None:
+    """None before tmux 3.3, which has no such option and passes everything through."""
+    return _tmux("show-options", "-pAv", "allow-passthrough")
+
+
 def allow_passthrough() -> bool:
     """Turn it on for our pane alone, unless it is on. Returns whether it must be turned off."""
-    if _tmux("show-options", "-pAv", "allow-passthrough") != "off":
+    if passthrough_option() != "off":
         return False
     return _tmux("set-option", "-p", "allow-passthrough", "on") is not None
 

@@ -13,7 +13,7 @@ from termlabel_tui.graphics.magnifier import Lens, Magnifier, scales
 from termlabel_tui.graphics.source import Source
 from termlabel_tui.widgets.picture import PictureView
 
-_KEYS = "z + in  - out  arrows pan  c contrast  esc back"
+_KEYS = "z + in  - out  arrows pan  i contrast  esc back"
 
 
 class ZoomScreen(Screen[None]):
@@ -30,7 +30,7 @@ class ZoomScreen(Screen[None]):
         Binding("right,l", "pan(1, 0)", "right", id="zoom.right"),
         Binding("up,k", "pan(0, -1)", "up", id="zoom.up"),
         Binding("down,j", "pan(0, 1)", "down", id="zoom.down"),
-        Binding("c", "app.contrast", "contrast", id="zoom.contrast"),
+        Binding("i", "app.contrast", "contrast", id="zoom.contrast"),
         Binding("escape,q", "dismiss", "back", id="zoom.back"),
     ]
 

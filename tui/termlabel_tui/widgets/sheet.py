@@ -20,6 +20,7 @@ class SheetView(PictureView):
     class Reshaped(Message):
         """`capacity` has changed, or is known for the first time."""
 
+    lettered = True
     _captions: Sequence[str] = ()
     _cursor: int | None = None
     _marked: Collection[int] = ()

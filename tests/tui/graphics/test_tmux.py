@@ -1,0 +1,55 @@
+"""Through a real tmux, with a server of its own."""
+
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.terminal import ITERM2, KITTY, SIXEL
+from tests.terminal.pictures import scene
+
+pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
+
+
+@pytest.fixture
+def tmux():
+    # Not under tmp_path, which is too long for a socket's name.
+    with tempfile.TemporaryDirectory() as folder:
+        settings = Path(folder) / "settings"
+        settings.write_text("set -g status off\n")
+        command = ["tmux", "-S", f"{folder}/socket", "-f", settings]
+        yield command
+        subprocess.run([*command, "kill-server"], capture_output=True)
+
+
+@pytest.mark.parametrize(("first", "second"), [(SIXEL, KITTY), (KITTY, ITERM2)], ids=str)
+def test_the_picture_survives_a_window_switch_and_a_reattach_from_another_terminal(
+    viewer, tmux, first, second
+):
+    def run(*arguments):
+        return subprocess.run([*tmux, *arguments], capture_output=True, text=True).stdout.strip()
+
+    terminal = viewer(first, prefix=[*tmux, "new-session"])
+    terminal.wait_to_show(scene(0), within=3)
+    run("set-option", "remain-on-exit", "on")
+    terminal.press("1")
+    terminal.wait_to_show(scene(1), within=3)
+
+    run("new-window", "echo elsewhere; cat")
+    terminal.wait_for_text("elsewhere")
+    run("previous-window")
+    terminal.wait_to_show(scene(1), within=3)
+
+    terminal.hang_up()
+    terminal = viewer(second, command=[*tmux, "attach"])
+    terminal.wait_to_show(scene(1), within=3)
+    terminal.press("2")
+    terminal.wait_to_show(scene(2), within=3)
+    assert "key 2." in terminal.screen.text
+    assert terminal.labels == ["1 0.png", "2 1.png"]
+
+    terminal.press("q")
+    terminal.wait_for(lambda: run("display-message", "-p", "#{pane_dead}") == "1")
+    assert run("show-options", "-pAv", "allow-passthrough") != "on"

@@ -1,0 +1,75 @@
+"""`termlabel doctor`."""
+
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from termlabel_tui.cli.options import model_options
+from termlabel_tui.graphics.modes import Graphics
+
+if TYPE_CHECKING:
+    from termlabel_tui.graphics.checkup import Finding
+
+
+@model_options
+def doctor(
+    changes: dict[str, Any],
+    graphics: Annotated[Graphics, typer.Option(help="How to draw pictures.")] = Graphics.AUTO,
+) -> None:
+    """Test this terminal, tmux, device and model, and say how to fix each."""
+    for finding in _check_screen(graphics):
+        print(finding, flush=True)
+    for finding in _check_engine(changes):
+        print(finding)
+
+
+def _check_screen(graphics: Graphics) -> "list[Finding]":
+    from termlabel_tui.graphics.checkup import Finding
+    from termlabel_tui.screens.doctor import DoctorApp
+
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        return DoctorApp(graphics).run() or []
+    cure = "Run it in a terminal, with no pipe. Over SSH: ssh -t HOST termlabel doctor"
+    return [Finding("terminal", "none, so neither pictures nor tmux were tested", cure)]
+
+
+def _check_engine(options: dict[str, Any]) -> "list[Finding]":
+    from termlabel.features.extractor import Extractor
+    from termlabel_tui.cli.progress import Bar
+    from termlabel_tui.graphics.checkup import Finding
+    from termlabel_tui.screens.doctor import draw_card
+
+    with Bar() as bar:
+        bar.update("loading the model")
+        extractor = Extractor(**options, on_status=bar.update)
+        encoder = extractor.encoder("quick")
+        card = encoder.prepare(draw_card((320, 240)).image)[None]
+        encoder.encode(card)  # The first pass also warms up.
+        start = time.perf_counter()
+        encoder.encode(card)
+        seconds = time.perf_counter() - start
+    device = f"{extractor.device_name}, {extractor.spec('quick').precision}"
+    return [
+        Finding("device", f"{device}, {extractor.threads} threads", _unused_gpu_cure(options)),
+        Finding(
+            "model",
+            f"{extractor.name} embedded the test picture in {seconds * 1000:.1f} ms",
+            extractor.notice or "",
+        ),
+    ]
+
+
+def _unused_gpu_cure(options: dict[str, Any]) -> str:
+    if options.get("device") == "cpu" or not Path("/dev/nvidiactl").exists():
+        return ""
+    import torch
+
+    if torch.cuda.is_available():
+        return ""
+    return (
+        f"There is an NVIDIA GPU that torch {torch.__version__} cannot use. Check "
+        "CUDA_VISIBLE_DEVICES, or install the torch that suits the driver in nvidia-smi."
+    )
