@@ -19,6 +19,8 @@ _SETTING_THREADS = threading.Lock()
 
 
 class Backbone:
+    takes_acoustics = True
+
     def __init__(
         self,
         weights: Weights,

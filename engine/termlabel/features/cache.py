@@ -48,6 +48,9 @@ class FeatureCache:
         """Read-only, and long enough for every row that has been returned so far."""
         return self._values
 
+    def __contains__(self, digest: bytes) -> bool:
+        return bool(self.lookup([digest])[0] >= 0)
+
     def lookup(self, hashes: Sequence[bytes]) -> NDArray[np.int64]:
         """The row of each content hash, or -1."""
         with self._lock, explaining_disk_errors(self.folder):

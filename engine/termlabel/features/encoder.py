@@ -31,6 +31,8 @@ class Encoder(Protocol):
     """Both methods are called from several threads at once."""
 
     layout: Layout
+    takes_acoustics: bool
+    """Whether a sound's vector has room for features that do not come from its picture."""
 
     def prepare(self, image: Image.Image) -> NDArray[Any]: ...
 

@@ -14,7 +14,7 @@ from termlabel.features.devices import check_device_name, choose_device, choose_
 from termlabel.features.encoder import WEIGHT_FREE, Encoder, Layout, Spec
 from termlabel.features.inputs import Input
 from termlabel.features.layout_file import read_layout, write_layout
-from termlabel.features.pipeline import Batch, run_chunks
+from termlabel.features.pipeline import THREAD_NAME, Batch, run_chunks
 from termlabel.features.weights import BASE, SMALL, UnavailableError, Weights, find_weights
 from termlabel.places import cache_dir
 
@@ -22,7 +22,6 @@ __all__ = ["Batch", "Extractor"]
 
 # Past this many, threads would wait on each other for the interpreter, so they share batches.
 _MOST_LANES = 8
-_THREAD_NAME = "termlabel-embed"
 
 
 class Extractor:
@@ -51,7 +50,7 @@ class Extractor:
         shared = self._weights and self.device_name == "cpu"
         self._threads_per_lane = -(-self.threads // _MOST_LANES) if shared else 1
         self._lanes = self.threads // self._threads_per_lane
-        self._pool = ThreadPoolExecutor(self._lanes, _THREAD_NAME)
+        self._pool = ThreadPoolExecutor(self._lanes, THREAD_NAME)
         self._caches: dict[Input, FeatureCache] = {}
         self._encoders: dict[Input, Encoder] = {}
         self._loading = threading.Lock()
@@ -69,22 +68,18 @@ class Extractor:
         """Loads the model only if this cache has never been used."""
         if input not in self._caches:
             folder = cache_dir() / "features" / self.spec(input).key
-            self._caches[input] = FeatureCache(folder, self._layout(input).widths, self._say)
+            self._caches[input] = FeatureCache(folder, self._layout(input).widths, self.say)
         return self._caches[input]
 
     def embed(self, input: Input, jobs: Iterable[Job]) -> Iterator[Batch]:
         """Embed (item, path) pairs. Closing it early drops the few that it had begun."""
         cache = self.cache(input)
-        work = partial(
-            embed_chunk,
-            encoder=partial(self._encoder, input),
-            is_cached=lambda digest: bool(cache.lookup([digest])[0] >= 0),
-        )
+        work = partial(embed_chunk, encoder=partial(self.encoder, input), cached=cache)
         size = self.spec(input).batch(self.device_name)
         for batch in run_chunks(
             jobs, partial(self._pool.submit, work), cache, size, 2 * self._lanes
         ):
-            self._say()
+            self.say()
             yield batch
 
     def describe(self) -> dict[str, Any]:
@@ -129,12 +124,13 @@ class Extractor:
         folder = cache_dir() / "features" / self.spec(input).key
         if not (layout := read_layout(folder)):
             if input != "gray" and self._weights:
-                self._say(f"Loading {self._weights.architecture}")
-            layout = self._pool.submit(self._encoder, input).result().layout
+                self.say(f"Loading {self._weights.architecture}")
+            layout = self._pool.submit(self.encoder, input).result().layout
             write_layout(folder, layout)
         return layout
 
-    def _encoder(self, input: Input) -> Encoder:
+    def encoder(self, input: Input) -> Encoder:
+        """Loaded at the first call."""
         if input not in self._encoders:
             with self._loading:
                 if input not in self._encoders:
@@ -142,9 +138,9 @@ class Extractor:
                     self._encoders[input] = spec.build(self.device_name, self._threads_per_lane)
         return self._encoders[input]
 
-    def _say(self, *statuses: str) -> None:
+    def say(self, *statuses: str) -> None:
         """`on_status` is called only from the caller's own threads."""
         self._unsaid.extend(statuses)
-        if not threading.current_thread().name.startswith(_THREAD_NAME):
+        if not threading.current_thread().name.startswith(THREAD_NAME):
             while self._unsaid:
                 self._on_status(self._unsaid.popleft())

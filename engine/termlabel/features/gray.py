@@ -13,6 +13,7 @@ from termlabel.features.inputs import GRAY_SIDE
 
 class Gray:
     layout = Layout(GRAY_SIDE, (GRAY_SIDE**2,))
+    takes_acoustics = False
 
     def prepare(self, image: Image.Image) -> NDArray[Any]:
         gray = np.asarray(image.convert("L"), np.float32) / 255

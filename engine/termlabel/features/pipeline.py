@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from termlabel.features.cache import FeatureCache
 from termlabel.features.chunk import Chunk, Job
 
+THREAD_NAME = "termlabel-embed"
+
 _SECONDS_PER_BATCH = 0.25
 
 
@@ -37,7 +39,7 @@ def run_chunks(
     """Yield a few times a second, in the order of `jobs`, with at most `ahead` chunks begun."""
     remaining = iter(jobs)
     pending: deque[Future[Chunk]] = deque()
-    finished: list[Chunk] = []
+    finished = Chunk()
     due = time.monotonic() + _SECONDS_PER_BATCH
     try:
         while True:
@@ -47,21 +49,20 @@ def run_chunks(
                 break
             if time.monotonic() >= due:
                 yield _store(finished, cache)
-                finished, due = [], time.monotonic() + _SECONDS_PER_BATCH
+                finished, due = Chunk(), time.monotonic() + _SECONDS_PER_BATCH
             if wait([pending[0]], due - time.monotonic()).done:
-                finished.append(pending.popleft().result())
-        if finished:
+                finished.update(pending.popleft().result())
+        if finished.hashes or finished.failures:
             yield _store(finished, cache)
     finally:
         for future in pending:
             future.cancel()
 
 
-def _store(chunks: list[Chunk], cache: FeatureCache) -> Batch:
-    vectors = {digest: vector for chunk in chunks for digest, vector in chunk.vectors.items()}
-    if vectors:
-        cache.add(list(vectors), np.stack(list(vectors.values())))
-    hashes = {item: digest for chunk in chunks for item, digest in chunk.hashes.items()}
-    failures = {item: reason for chunk in chunks for item, reason in chunk.failures.items()}
-    digests = list(hashes.values())
-    return Batch(np.array(list(hashes), np.int64), digests, cache.lookup(digests), failures)
+def _store(chunk: Chunk, cache: FeatureCache) -> Batch:
+    if chunk.vectors:
+        cache.add(list(chunk.vectors), np.stack(list(chunk.vectors.values())))
+    hashes = list(chunk.hashes.values())
+    return Batch(
+        np.array(list(chunk.hashes), np.int64), hashes, cache.lookup(hashes), chunk.failures
+    )

@@ -24,6 +24,7 @@ _COLOR_EDGES = ((0.2, 0.4, 0.6, 0.8), (-0.03, -0.008, 0.008, 0.05), (-0.04, -0.0
 
 class WeightFree:
     layout = Layout(_SIDE, (125 + 48, 2 * _PATTERNS + _FILTERS, 324, 9 * _FILTERS))
+    takes_acoustics = True
 
     def __init__(self) -> None:
         self._filters = _gabor_filters()

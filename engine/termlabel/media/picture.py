@@ -2,15 +2,18 @@
 
 import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from termlabel.media.color import to_rgb
 from termlabel.media.unreadable import MAX_PIXELS, TOO_LARGE, UnreadableError, check_pixels
 from termlabel.text import printable
+
+if TYPE_CHECKING:
+    from termlabel.media.sound import Spectrogram
 
 __all__ = ["MAX_PIXELS", "Picture", "UnreadableError", "load_picture", "read_picture"]
 
@@ -40,6 +43,8 @@ class Picture:
     size: tuple[int, int]
     """The file's own size, upright."""
     detail: str
+    sound: "Spectrogram | None" = field(default=None, compare=False)
+    """What was drawn, for the model to measure."""
 
 
 def load_picture(path: Path, fit: tuple[int, int] | None = None, *, axes: bool = True) -> Picture:
@@ -143,9 +148,6 @@ def _read_sound(file: BinaryIO, head: bytes, fit: tuple[int, int] | None, axes: 
 
     if axes:
         sound = read_spectrogram(file, *sound_view.DETAIL)
-        image = sound_view.for_person(sound, fit)
-    else:
-        sound = read_spectrogram(file, *sound_view.MODEL_DETAIL)
-        image = sound_view.for_model(sound)
-    size = sound_view.FULL_SIZE if axes else image.size
-    return Picture(image, size, sound.detail)
+        return Picture(sound_view.for_person(sound, fit), sound_view.FULL_SIZE, sound.detail)
+    sound = read_spectrogram(file, *sound_view.MODEL_DETAIL)
+    return Picture(sound_view.for_model(sound), sound_view.MODEL_DETAIL, sound.detail, sound)

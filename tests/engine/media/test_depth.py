@@ -82,7 +82,8 @@ def test_twelve_bits_in_a_ppm_are_scaled(magic, samples):
 @pytest.mark.parametrize("samples", [GRAY, COLOR], ids=["gray", "color"])
 @pytest.mark.parametrize("name", ["12 in 16", "double"])
 def test_a_deep_tiff_is_turned_upright(samples, name):
-    image = tiff(np.rot90(RANGES[name](samples)), extratags=[(274, "H", 1, 6)])
+    colors = "rgb" if samples.ndim == 3 else "minisblack"
+    image = tiff(np.rot90(RANGES[name](samples)), photometric=colors, extratags=[(274, "H", 1, 6)])
     assert close(image, samples)
 
 

@@ -1,0 +1,151 @@
+"""Embed on a Ray cluster, into this machine's cache.
+
+Files and weights travel through Ray, so the nodes need neither a shared disk nor the network.
+"""
+
+import logging
+import socket
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from termlabel.errors import UserError
+from termlabel.features.cache import FeatureCache
+from termlabel.features.chunk import HELD_IN_MEMORY, Chunk, Job, embed_chunk
+from termlabel.features.encoder import Encoder, Spec
+from termlabel.features.extractor import Extractor
+from termlabel.features.inputs import Input
+from termlabel.features.pipeline import THREAD_NAME, Batch, run_chunks
+from termlabel.media.content import content_hash
+from termlabel.text import printable
+
+_FILES_PER_TASK = 64
+_BYTES_PER_TASK = 16 << 20
+_MOST_TASKS = 512
+# One process cannot decode as fast as a GPU embeds.
+_TASKS_PER_GPU = 8
+
+Files = list[tuple[int, bytes]]
+
+_encoders: dict[str, Encoder] = {}
+
+
+def embed_on_ray(
+    address: str, extractor: Extractor, input: Input, jobs: Iterable[Job]
+) -> Iterator[Batch]:
+    """As `extractor.embed`. Ray runs a task again if its worker or its node dies."""
+    with _connected(address) as ray:
+        spec, cache = extractor.spec(input), extractor.cache(input)
+        resources = ray.cluster_resources()
+        on_gpu = bool(spec.weights and resources.get("GPU"))
+        slots = resources["GPU"] * _TASKS_PER_GPU if on_gpu else resources.get("CPU", 1)
+        ahead = min(2 * max(1, int(slots)), _MOST_TASKS)
+        task = ray.remote(
+            num_cpus=1, num_gpus=on_gpu / _TASKS_PER_GPU, max_retries=10, max_calls=0
+        )(_task)
+        # Inside a list, Ray leaves the weights where they are until a worker asks.
+        weights = [ray.put(spec.weights.file.read_bytes())] if spec.weights else []
+
+        def afar(files: Files) -> Chunk:
+            try:
+                chunk: Chunk = ray.get(task.remote(spec, spec.key, weights, on_gpu, files))
+            except ray.exceptions.RayError as error:
+                cause = printable(str(getattr(error, "cause", error)).strip().rpartition("\n")[2])
+                raise UserError(
+                    f"The cluster failed: {cause[:200]} Check that every node is up and has this "
+                    "version of termlabel. What is done stays in the cache."
+                ) from error
+            return chunk
+
+        here = partial(embed_chunk, encoder=partial(extractor.encoder, input), cached=cache)
+        senders = ThreadPoolExecutor(ahead, THREAD_NAME)
+        submit = partial(senders.submit, partial(_send, cache, afar, here))
+        try:
+            for batch in run_chunks(jobs, submit, cache, _FILES_PER_TASK, ahead):
+                extractor.say()
+                yield batch
+        finally:
+            senders.shutdown(wait=False, cancel_futures=True)
+
+
+def _send(
+    cache: FeatureCache,
+    afar: Callable[[Files], Chunk],
+    here: Callable[[list[Job]], Chunk],
+    jobs: list[Job],
+) -> Chunk:
+    """Send away the files that the cache lacks, except those too large to hold in memory."""
+    chunk = Chunk()
+    files: Files = []
+    for item, path in jobs:
+        try:
+            data = path.read_bytes() if path.stat().st_size <= HELD_IN_MEMORY else None
+        except OSError:
+            data = None
+        if data is None:
+            chunk.update(here([(item, path)]))
+        elif (digest := content_hash(data)) in cache:
+            chunk.hashes[item] = digest
+        else:
+            files.append((item, data))
+        if sum(len(data) for _, data in files) > _BYTES_PER_TASK:
+            chunk.update(afar(files))
+            files = []
+    if files:
+        chunk.update(afar(files))
+    return chunk
+
+
+def _task(spec: Spec, key: str, weights: list[Any], on_gpu: bool, files: Files) -> Chunk:
+    """Runs in a worker, which keeps its model from one task to the next."""
+    import ray
+
+    if spec.key != key:
+        raise UserError("a node's termlabel computes other features.")
+    device = "cuda:0" if on_gpu else "cpu"
+    if key not in _encoders:
+        with tempfile.TemporaryDirectory() as folder:
+            if spec.weights:
+                file = Path(folder, "model.safetensors")
+                file.write_bytes(ray.get(weights[0]))
+                spec = replace(spec, weights=replace(spec.weights, file=file))
+            _encoders[key] = spec.build(device, threads=1)
+    chunk, size = Chunk(), spec.batch(device)
+    for start in range(0, len(files), size):
+        chunk.update(embed_chunk(files[start : start + size], lambda: _encoders[key]))
+    return chunk
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    try:
+        import ray
+    except ImportError as error:
+        raise UserError("--ray needs Ray. Install it with: pip install ray") from error
+    if ray.is_initialized():
+        yield ray
+        return
+    try:
+        if address != "auto":
+            # Ray would try a wrong address for minutes.
+            place = urlsplit(address if "://" in address else f"//{address}")
+            if not place.hostname or not place.port:
+                raise ValueError("not HOST:PORT")
+            socket.create_connection((place.hostname, place.port), timeout=10).close()
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = printable(str(error).partition("\n")[0])
+        raise UserError(
+            f"Cannot join a Ray cluster at {printable(address)} ({cause}). "
+            "Give the HOST:PORT that `ray start --head` printed, or auto on one of its nodes."
+        ) from error
+    try:
+        yield ray
+    finally:
+        ray.shutdown()

@@ -1,0 +1,44 @@
+import socket
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from termlabel.errors import UserError
+from termlabel.features.cluster import embed_on_ray
+from termlabel.features.extractor import Extractor
+
+needs_ray = pytest.mark.skipif(not find_spec("ray"), reason="the ray extra is not installed")
+
+
+@needs_ray
+def test_a_cluster_that_loses_a_node_fills_the_cache_as_this_machine_would(
+    pictures, untrained, tmp_path
+):
+    pictures(400)
+    command = [sys.executable, "-m", "tests.engine.features.two_nodes"]
+    result = subprocess.run(
+        [*command, untrained("test_vit"), tmp_path],
+        cwd=Path(__file__).parents[3],
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert "400 vectors match" in result.stdout, result.stderr
+
+
+@needs_ray
+def test_a_wrong_address_is_refused_at_once():
+    with socket.socket() as unserved:
+        unserved.bind(("127.0.0.1", 0))
+        for address in (f"127.0.0.1:{unserved.getsockname()[1]}", "127.0.0.1"):
+            with pytest.raises(UserError, match="Cannot join"):
+                next(embed_on_ray(address, Extractor("weight-free"), "quick", []))
+
+
+def test_a_missing_ray_is_explained(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    with pytest.raises(UserError, match="pip install"):
+        next(embed_on_ray("auto", Extractor("weight-free"), "quick", []))

@@ -1,0 +1,146 @@
+"""GPUs are played by stand-ins here: these tests hold the logic, not the drivers."""
+
+import contextlib
+import os
+
+import pytest
+import torch
+
+from termlabel.errors import UserError
+from termlabel.features import cores, devices, extractor
+from termlabel.features.gpu import Gpu
+from termlabel.features.weights import BASE, SMALL, UnavailableError, Weights
+
+GB = 1 << 30
+
+
+@pytest.fixture
+def gpus(monkeypatch):
+    def install(*free, mps=False):
+        monkeypatch.setattr(devices, "_may_have_gpu", lambda: True)
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: bool(free))
+        monkeypatch.setattr(torch.cuda, "device_count", lambda: len(free))
+        monkeypatch.setattr(torch.cuda, "mem_get_info", lambda index: (free[index] * GB, 16 * GB))
+        monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+
+    return install
+
+
+@pytest.mark.parametrize(
+    ("free", "mps", "chosen"),
+    [((), False, "cpu"), ((), True, "mps"), ((3, 9, 5), False, "cuda:1"), ((0.2,), False, "cpu")],
+)
+def test_the_roomiest_gpu_is_chosen_and_a_full_one_left_alone(gpus, free, mps, chosen):
+    gpus(*free, mps=mps)
+    assert devices.choose_device("auto", print) == chosen
+
+
+@pytest.mark.parametrize("wanted", ["tpu", "cuda:1", "mps"])
+def test_a_missing_device_is_explained(gpus, wanted):
+    gpus(16)
+    with pytest.raises(UserError, match=wanted):
+        devices.choose_device(wanted, print)
+
+
+@pytest.mark.parametrize("obtainable", [(BASE, SMALL), (SMALL,)])
+def test_cuda_takes_the_larger_model_if_it_can(gpus, monkeypatch, tmp_path, obtainable):
+    def find(name, on_status):
+        if name not in obtainable:
+            raise UnavailableError(name, "offline")
+        return Weights(name, name, tmp_path, name)
+
+    gpus(16)
+    monkeypatch.setattr(extractor, "find_weights", find)
+    chosen = extractor.Extractor()
+    assert (chosen.name, chosen.spec("quick").precision) == (obtainable[0], "fp16")
+
+
+@pytest.mark.parametrize(
+    ("flags", "model", "precision"),
+    [
+        ("avx2", SMALL, "fp32"),
+        ("avx512_vnni", SMALL, "int8"),
+        ("avx512_vnni", "resnet18", "fp32"),
+        ("avx512_vnni avx512_bf16", "resnet18", "bf16"),
+    ],
+)
+def test_precision_follows_the_processor(monkeypatch, flags, model, precision):
+    monkeypatch.setattr(devices, "_processor_flags", flags.split)
+    assert devices.choose_precision("cpu", model) == precision
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    """The CUDA route, with the processor in the GPU's place."""
+    stream = type("Stream", (), {"synchronize": lambda self: None})
+    monkeypatch.setattr(torch.cuda, "Stream", lambda device: stream())
+    monkeypatch.setattr(torch.cuda, "stream", contextlib.nullcontext)
+    monkeypatch.setattr(torch.Tensor, "pin_memory", lambda tensor: tensor.clone())
+    gpu = Gpu("cuda:0")
+    gpu.device = "cpu"
+    return gpu
+
+
+def fitting(most, tried):
+    def network(pixels):
+        tried.append(len(pixels))
+        if len(pixels) > most:
+            raise torch.cuda.OutOfMemoryError("CUDA out of memory")
+        return pixels * 2
+
+    return network
+
+
+def test_out_of_memory_lowers_the_batch_for_good(gpu):
+    tried = []
+    for _ in range(2):
+        assert gpu.run(fitting(5, tried), torch.arange(16)).tolist() == list(range(0, 32, 2))
+    assert tried == [16, 8] + [4] * 8
+
+
+def test_no_memory_at_all_is_explained_and_other_errors_are_not_hidden(gpu):
+    with pytest.raises(UserError, match="--device cpu"):
+        gpu.run(fitting(0, []), torch.arange(4))
+    with pytest.raises(RuntimeError, match="shape"):
+        gpu.run(lambda pixels: pixels.view(3), torch.arange(4))
+
+
+@pytest.fixture
+def machine(monkeypatch):
+    def install(count, affinity):
+        monkeypatch.setattr(os, "cpu_count", lambda: count)
+        monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(affinity), raising=False)
+        for name in ("SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"):
+            monkeypatch.delenv(name, raising=False)
+
+    return install
+
+
+@pytest.mark.parametrize(
+    ("count", "affinity", "slurm", "threads"),
+    [(2, 2, "", 2), (8, 8, "", 8), (64, 64, "", 32), (64, 40, "", 40), (64, 64, "6", 6)],
+)
+def test_half_a_large_machine_but_all_of_an_allotment(
+    machine, monkeypatch, count, affinity, slurm, threads
+):
+    machine(count, affinity)
+    monkeypatch.setattr(cores, "_quotas", lambda root: [])
+    monkeypatch.setenv("SLURM_CPUS_PER_TASK", slurm)
+    assert cores.default_threads() == threads
+
+
+@pytest.mark.parametrize(
+    ("group", "files", "usable"),
+    [
+        ("0::/jobs/7", {"jobs/cpu.max": "250000 100000", "jobs/7/cpu.max": "max 100000"}, 3),
+        ("4:cpu,cpuacct:/x", {"cpu/cpu.cfs_quota_us": "400", "cpu/cpu.cfs_period_us": "100"}, 4),
+        ("4:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 64),
+    ],
+)
+def test_a_control_group_quota_is_respected(machine, tmp_path, group, files, usable):
+    machine(64, 64)
+    texts = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in (texts | {"proc/self/cgroup": group}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert cores.usable_cores(tmp_path) == usable

@@ -1,0 +1,77 @@
+"""Downloads, from a stand-in for the hub. Its client reads its settings once, hence processes."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+PROGRAM = """
+import json, sys
+from termlabel.features.extractor import Extractor
+said = []
+extractor = Extractor(sys.argv[1], "cpu", 1, said.append)
+items = [item for b in extractor.embed("quick", [(7, sys.argv[2])]) for item in b.items.tolist()]
+print(json.dumps([extractor.name, extractor.notice, said, items, "torch" in sys.modules]))
+"""
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.server.requests += 1
+        self.send_response(200 if self.server.weights else 403)
+        self.send_header("Content-Length", len(self.server.weights))
+        self.send_header("ETag", '"' + "e" * 64 + '"')
+        self.send_header("X-Repo-Commit", "c" * 40)
+        self.end_headers()
+
+    def do_GET(self):
+        self.do_HEAD()
+        self.wfile.write(self.server.weights)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def hub():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.requests, server.weights = 0, b""
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def run(hub, tmp_path, pictures):
+    def run(model, **settings):
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("HF_")} | settings
+        environment |= {
+            "HF_HOME": str(tmp_path / "hub"),
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "no_proxy": "127.0.0.1",
+        }
+        command = [sys.executable, "-c", PROGRAM, model, pictures(1)[0][1]]
+        return json.loads(subprocess.check_output(command, env=environment))
+
+    return run
+
+
+def test_a_model_is_downloaded_once_and_cached_features_need_no_torch(hub, run, untrained):
+    hub.weights = untrained("test_vit").read_bytes()
+    name, notice, said, items, _ = run("test_vit")
+    assert (name, notice, items) == ("test_vit.r160_in1k", None, [7])
+    assert any(line.startswith(f"Downloading {name}: ") and line.endswith(" MB") for line in said)
+    hub.requests = 0
+    assert run(name) == [name, None, [], [7], False]
+    assert hub.requests == 0
+
+
+@pytest.mark.parametrize(("settings", "cause"), [({}, "403"), ({"HF_HUB_OFFLINE": "1"}, "no conn")])
+def test_without_the_default_weights_the_notice_gives_cause_and_cure(run, settings, cause):
+    name, notice, _, items, used_torch = run("default", **settings)
+    assert (name, items, used_torch) == ("weight-free", [7], False)
+    assert cause in notice and "--model" in notice

@@ -1,0 +1,12 @@
+"""Read a run of batches back as arrays."""
+
+import numpy as np
+
+
+def embedded(extractor, jobs, input="quick", batches=None):
+    """The vector of each job, in order. All must have worked."""
+    rows = {}
+    for batch in extractor.embed(input, jobs) if batches is None else batches:
+        assert not batch.failures
+        rows |= zip(batch.items.tolist(), batch.rows, strict=True)
+    return extractor.cache(input).values[[rows[item] for item, _ in jobs]].astype(np.float32)
