@@ -78,10 +78,12 @@ def watch(session: SessionArgument = None) -> None:
     from termlabel.session.registry import find_session
     from termlabel.session.store import Session
     from termlabel_tui.app import TermlabelApp
+    from termlabel_tui.keymap import DEFAULTS
     from termlabel_tui.screens.figures import WatchScreen
+    from termlabel_tui.watcher import Watcher
 
     with Session(find_session(session)) as opened:
-        _run(TermlabelApp(lambda: WatchScreen(opened), settings))
+        _run(TermlabelApp(lambda: WatchScreen(Watcher(opened, DEFAULTS | settings.keys)), settings))
 
 
 def pick() -> None:

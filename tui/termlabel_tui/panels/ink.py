@@ -89,3 +89,10 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 def brief(count: int) -> str:
     """950, 2.4k, 31k."""
     return str(count) if count < 1000 else f"{count / 1000:.{count < 9950:d}f}k"
+
+
+def centered(text: str, width: int, height: int) -> list[Line]:
+    """For a place that has nothing else to show."""
+    rows = wrapped(text, min(width - 4, 60), MUTED)
+    middle = ([(" " * ((width - length(row)) // 2), PLAIN), *row] for row in rows)
+    return [*([] for _ in range((height - len(rows)) // 2)), *middle]

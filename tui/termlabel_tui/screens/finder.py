@@ -96,7 +96,7 @@ class ClassFinder(ModalScreen[int | str | None]):
         new = [text] if text and self._may_add and self._legend.classes.find(text) is None else []
         none = [NONE] if self._none and not text else []
         # Among a few classes, letters that are no part of a name are more likely a new one.
-        tail = [*loose, *new] if self._legend.many else [*new, *loose]
+        tail: list[int | str] = [*loose, *new] if self._legend.many else [*new, *loose]
         self._choices = [*none, *close, *tail]
         empty = "Type the first class's name." if self._may_add else "No class matches."
         self._roster.fill(len(self._choices), empty)

@@ -10,6 +10,7 @@ from termlabel_tui.keymap import CLASS_KEYS, GUESS_KEYS, Key
 from termlabel_tui.panels import ink
 from termlabel_tui.panels.ink import KEY, PLAIN, Line
 from termlabel_tui.widgets.panel import Panel
+from termlabel_tui.widgets.roster import Roster
 
 if TYPE_CHECKING:
     from termlabel_tui.app import TermlabelApp
@@ -83,3 +84,30 @@ class KeyedScreen(Screen[None]):
                 break
             line += hint
         return [[*line, *tail]]
+
+
+class RosterKeys:
+    """The keys that move through a screen's list."""
+
+    roster: Roster
+
+    def move(self, rows: int, pages: int = 0) -> None:
+        self.roster.move(rows, pages)
+
+    def action_up(self) -> None:
+        self.move(-1)
+
+    def action_down(self) -> None:
+        self.move(1)
+
+    def action_page_up(self) -> None:
+        self.move(0, -1)
+
+    def action_page_down(self) -> None:
+        self.move(0, 1)
+
+    def action_first(self) -> None:
+        self.move(-self.roster.count)
+
+    def action_last(self) -> None:
+        self.move(self.roster.count)

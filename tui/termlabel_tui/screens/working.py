@@ -1,7 +1,6 @@
 """What the screens that show and label pictures have in common."""
 
 from collections.abc import Callable
-from functools import partial
 
 from textual.widgets import Static
 
@@ -116,7 +115,7 @@ class WorkScreen(KeyedScreen):
         if self._playing is not None:
             self.workers.cancel_group(self, "sound")
         elif self.item is not None and self.offers("play"):
-            self.run_worker(partial(self._play, self.item), group="sound", exclusive=True)
+            self.run_worker(self._play(self.item), group="sound", exclusive=True)
         else:
             self.say("This is not a sound.")
 

@@ -1,0 +1,83 @@
+"""Which items a list holds, and in what order. Arrays only, so a large folder costs little."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from termlabel.arrays import Ints, Mask
+from termlabel.session.events import NONE
+from termlabel.standing import Standing
+
+SOURCES = ("history", "all", "by you", "auto", "undecided", "skipped", "unusable", "unreadable")
+ORDERS = ("by name", "least sure first", "surest first", "newest first")
+
+
+@dataclass(frozen=True)
+class Query:
+    source: str = "all"
+    order: str = "by name"
+    class_id: int = NONE
+    text: str = ""
+    under: float | None = None  # only confidences below this
+
+    @classmethod
+    def of(cls, source: str) -> Self:
+        return cls(source, "newest first" if source == "history" else "by name")
+
+
+def select(standing: Standing, query: Query, withheld: Mask) -> Ints:
+    predictions, guessed = standing.predictions, standing.guesses >= 0
+    wanted = _of_source(standing, query.source) & ~withheld
+    if query.class_id != NONE:
+        wanted &= standing.filled_labels == query.class_id
+    if query.under is not None:
+        wanted &= guessed & (predictions.confidence < query.under)
+    if query.text or query.order == "by name":
+        named = standing.session.items.named(query.text)
+        items: Ints = named[wanted[named]]
+    else:
+        items = np.flatnonzero(wanted)
+    if query.order == "by name":
+        return items
+    if query.order == "newest first":
+        rank = -_answer_times(standing)
+    else:
+        sign = 1 if query.order == "least sure first" else -1
+        rank = np.where(guessed, sign * predictions.confidence, np.inf)
+    return items[np.argsort(rank[items], kind="stable")]
+
+
+def guessed_open(standing: Standing, withheld: Mask) -> Mask:
+    """What a grid may offer: unanswered, with a guess, and one name for each picture."""
+    state = standing.state
+    copies = (state.originals != np.arange(len(state))) & state.usable[state.originals]
+    offered: Mask = state.open & (standing.guesses >= 0) & ~withheld & ~copies
+    return offered
+
+
+def by_margin(standing: Standing, wanted: Mask) -> Ints:
+    """The least sure first."""
+    items = np.flatnonzero(wanted)
+    return items[np.argsort(standing.predictions.margin[items], kind="stable")]
+
+
+def _of_source(standing: Standing, source: str) -> Mask:
+    match source:
+        case "history":
+            return standing.listed & (_answer_times(standing) > 0)
+        case "by you":
+            return standing.of("human")
+        case "undecided":
+            return standing.undecided
+        case "auto" | "skipped" | "unusable" | "unreadable":
+            return standing.of(source)
+    return standing.listed
+
+
+def _answer_times(standing: Standing) -> Ints:
+    answers = standing.state.answers
+    items = np.fromiter((answer.question.item for answer in answers), np.int64, len(answers))
+    times = np.zeros(len(standing.state), np.int64)
+    np.maximum.at(times, items, np.arange(1, len(items) + 1))
+    return times

@@ -1,0 +1,45 @@
+"""One item in a few words: its label, and where that came from."""
+
+from termlabel.standing import SOURCES, Standing
+from termlabel_tui.legend import Legend
+from termlabel_tui.panels import ink
+from termlabel_tui.panels.ink import GOOD, HUMAN, MUTED, PLAIN, WARN, Line
+
+_TAIL = 10
+_SHOWN = {"human": ("you", HUMAN), "auto": ("auto", GOOD), "unlabeled": ("?", MUTED)}
+
+
+def describe(standing: Standing, legend: Legend, item: int) -> str:
+    source, name = SOURCES[int(standing.sources[item])], legend.name(standing.filled_labels[item])
+    if source == "human":
+        return f"you: {name}"
+    if source in _SHOWN:
+        return f"{standing.predictions.confidence[item]:.0%} {name}?" if name else ""
+    return source
+
+
+def head(legend: Legend, width: int) -> Line:
+    file, label = _rooms(legend, width)
+    return [(f"{ink.pad('file', file)} {ink.pad('label', label)} by   sure", MUTED)]
+
+
+def row(standing: Standing, legend: Legend, item: int, name: str, width: int) -> Line:
+    file, label = _rooms(legend, width)
+    source, value = SOURCES[standing.sources[item]], standing.filled_labels[item]
+    line: Line = [(ink.pad(ink.clip_start(name, file), file + 1), PLAIN)]
+    if source not in _SHOWN:
+        return [*line, (source, WARN)]
+    word, style = _SHOWN[source]
+    # The model's confidence is in its own guess, which a person's label need not be.
+    agrees = value >= 0 and standing.guesses[item] == value
+    sure = f"{standing.predictions.confidence[item]:.0%}" if agrees else ""
+    return [
+        *line,
+        (f"{ink.pad(legend.name(value), label)} {word:<4}", style),
+        (f"{sure:>5}", MUTED),
+    ]
+
+
+def _rooms(legend: Legend, width: int) -> tuple[int, int]:
+    label = max(5, min(legend.longest, (width - _TAIL) // 2))
+    return width - _TAIL - label - 1, label

@@ -1,0 +1,116 @@
+"""All the figures at once, with the confusion matrix as it was at any earlier time."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+
+from termlabel_tui import keymap
+from termlabel_tui.panels import ink, progress, scores
+from termlabel_tui.panels.classes import ClassTable
+from termlabel_tui.panels.confusion import confusion
+from termlabel_tui.panels.done import command, verdict
+from termlabel_tui.panels.ink import GOOD, KEY, MUTED, WARN, Line
+from termlabel_tui.screens.keyed import KeyedScreen
+from termlabel_tui.watcher import Watcher
+from termlabel_tui.widgets.panel import Panel
+from termlabel_tui.workspace import Workspace
+
+_POLL_SECONDS = 0.5
+_LIVE = -1
+
+
+class _Dashboard(KeyedScreen):
+    ABOUT = (
+        "Accuracy comes from blind random checks alone, each scored against the guess stored "
+        "before its answer. In the matrix, rows are your labels and columns the model's."
+    )
+
+    def __init__(self, source: Workspace | Watcher) -> None:
+        super().__init__()
+        self.source = source
+        self._step = _LIVE
+
+    def compose(self) -> ComposeResult:
+        yield Panel(self._draw_header, "header")
+        with Horizontal():
+            yield Panel(self._draw_progress, "progress")
+            yield Panel(self._draw_classes, "classes")
+        yield self.key_line
+
+    def action_left(self) -> None:
+        self._go_to(max(0, (len(self._history()) - 1 if self._step == _LIVE else self._step) - 1))
+
+    def action_right(self) -> None:
+        self._go_to(_LIVE if self._step == _LIVE else self._step + 1)
+
+    def action_first(self) -> None:
+        self._go_to(0)
+
+    def action_last(self) -> None:
+        self._go_to(_LIVE)
+
+    def _go_to(self, step: int) -> None:
+        self._step = step
+        self.refresh_figures()
+
+    def _history(self) -> scores.History:
+        history = scores.History(self.source.standing)
+        if self._step >= len(history) - 1:
+            self._step = _LIVE
+        return history
+
+    def _draw_header(self, width: int, height: int) -> list[Line]:
+        return [progress.header(self.source.standing, self.source.engine, width)]
+
+    def _draw_progress(self, width: int, height: int) -> list[Line]:
+        standing = self.source.standing
+        outlook = progress.outlook(standing, width, full=True)
+        if standing.phase == "done":
+            outlook += ink.wrapped(verdict(standing), width, GOOD)
+            outlook += ink.wrapped(command("export", standing.session, "labels.csv"), width, KEY)
+        aside = ("skipped", "unusable", "unreadable")
+        others = ", ".join(
+            f"{n:,} {each}" for each, n in standing.counts.items() if n and each in aside
+        )
+        notes = [*ink.wrapped(others, width, MUTED), *scores.caveats(standing, width)]
+        for note in (*standing.notes, *self.source.notices):
+            notes += ink.wrapped(note, width, WARN)
+        rows = max(2, min(14, height - len(outlook) - len(notes) - 4))
+        accuracy = scores.summary(self._history(), width, rows, self._step)
+        return ink.stacked([outlook, accuracy, notes], height)
+
+    def _draw_classes(self, width: int, height: int) -> list[Line]:
+        history, legend, step = self._history(), self.source.legend, self._step
+        when = "live" if step == _LIVE else f"{step + 1}/{len(history)}: {history.when(step)}"
+        room = height // 3 if legend.many else height - 5
+        matrix = confusion(history.confusion(step), legend, width, room)
+        matrix = [ink.heading("Confusion", width, when), *(matrix or [[("none yet", MUTED)]])]
+        # Its place does not move as the matrix's history goes by.
+        matrix += [[] for _ in range(room + 1 - len(matrix) if legend.many and history else 0)]
+        classes = ClassTable(self.source.standing, legend).lines(width, height - len(matrix) - 1)
+        return ink.stacked([matrix, classes], height)
+
+
+class FiguresScreen(_Dashboard):
+    KEYS = "figures"
+    BINDINGS: ClassVar[list[BindingType]] = keymap.bindings(KEYS)
+
+
+class WatchScreen(_Dashboard):
+    KEYS = "watch"
+    BINDINGS: ClassVar[list[BindingType]] = keymap.bindings(KEYS)
+
+    def on_mount(self) -> None:
+        self.set_interval(_POLL_SECONDS, self._poll)
+
+    def action_quit(self) -> None:
+        if len(self.app.screen_stack) > 1:
+            self.dismiss()  # back to the list of sessions
+        else:
+            self.app.exit()
+
+    def _poll(self) -> None:
+        if isinstance(self.source, Watcher) and self.source.poll():
+            self.refresh_figures()

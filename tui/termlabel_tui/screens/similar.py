@@ -1,0 +1,146 @@
+"""Pages to pick from: a picture's neighbors, its event's frames, or any list."""
+
+from typing import ClassVar
+
+import numpy as np
+from textual.binding import BindingType
+
+from termlabel.arrays import Ints
+from termlabel.session.events import NONE, Reason
+from termlabel_tui import keymap
+from termlabel_tui.panels import ink
+from termlabel_tui.panels.ink import BOLD, KEY, MUTED, Line
+from termlabel_tui.panels.items import describe
+from termlabel_tui.screens.pages import PagesScreen
+from termlabel_tui.workspace import Workspace
+
+
+class PickScreen(PagesScreen):
+    """Nothing is saved but what the person picks."""
+
+    KEYS = "similar"
+    REASON: ClassVar[Reason] = "browse"
+    BINDINGS: ClassVar[list[BindingType]] = keymap.bindings(KEYS)
+    ABOUT = (
+        "Pick the pictures of the class in the title, or give any of them its own class, and save "
+        "the page. The rest stay as they are."
+    )
+
+    def __init__(self, work: Workspace, name: str, items: Ints, class_id: int = NONE) -> None:
+        super().__init__(work)
+        self.items, self.class_id, self._heading = items, class_id, name
+        self.emptiness = "That was the last page."
+        self.veiled = False
+        """Whether to hide labels and guesses, which would hint at a blind check's."""
+
+    def on_mount(self) -> None:
+        self.show(self.items)
+
+    def title_line(self) -> Line:
+        line: Line = [(self._heading, BOLD)]
+        if name := self.work.legend.name(self.class_id):
+            line += [("  pick those that are ", MUTED), (ink.clip(name, 16), KEY)]
+        return line
+
+    def empty_text(self) -> str:
+        return self.emptiness
+
+    def draw_marks(self, cursor: int) -> None:
+        work, values = self.work, self.values()
+
+        def caption(item: int) -> str:
+            if item in values:
+                return work.legend.name(values[item])
+            if work.is_blind(item):
+                return "blind check"
+            return "" if self.veiled else describe(work.standing, work.legend, item)
+
+        picked = [index for index, item in enumerate(self.page) if item in values]
+        self.view.mark(list(map(caption, self.page)), cursor, picked=picked)
+
+    def values(self) -> dict[int, int]:
+        current = self.work.session.classes.current
+        values = ((item, current(self.marks.get(item, NONE))) for item in self.page)
+        return {item: value for item, value in values if value != NONE}
+
+    def give(self, value: int) -> None:
+        if value >= 0 and not self.work.legend.name(self.class_id):
+            self.class_id = value
+        super().give(value)
+
+    def following(self, later: Ints) -> Ints:
+        self.emptiness = "That was the last page."
+        return later
+
+    async def action_mark(self) -> None:
+        if self.item in self.marks:
+            del self.marks[self.item]
+            self.say("")
+        elif self.work.legend.name(self.class_id):
+            self.give(self.class_id)
+        else:
+            await self.action_find()
+
+    async def action_mark_all(self) -> None:
+        if not self.work.legend.name(self.class_id):
+            await self.action_which()
+        elif self.view.seen:
+            free = [item for item in self.page if not self.work.is_blind(item)]
+            if rest := [item for item in free if item not in self.marks]:
+                self.marks |= dict.fromkeys(rest, self.class_id)
+            else:
+                self.marks = {item: self.marks[item] for item in self.marks if item not in free}
+            self.say("")
+
+    async def action_which(self) -> None:
+        def pick_for(class_id: int) -> None:
+            self.class_id = class_id
+            self.say("")
+
+        await self.choose_class("Pick for", pick_for, may_add=True)
+
+
+class _AroundScreen(PickScreen):
+    """Starts from one picture, which is the first tile."""
+
+    TITLE_WORDS: ClassVar[str]
+
+    def __init__(self, work: Workspace, anchor: int) -> None:
+        name = ink.clip_start(work.name(anchor).rpartition("/")[2], 14)
+        super().__init__(work, f"{self.TITLE_WORDS} {name}", np.empty(0, np.int64))
+        self._start_item = anchor
+        self.veiled = work.is_blind(anchor)
+        if not self.veiled:
+            self.class_id = int(work.standing.filled_labels[anchor])
+
+    def show_around(self, others: Ints, emptiness: str) -> None:
+        others = others[~self.work.withheld()[others] & (others != self._start_item)]
+        self.emptiness = emptiness
+        self.show(np.append(self._start_item, others) if len(others) else others)
+
+
+class NeighborsScreen(_AroundScreen):
+    REASON: ClassVar[Reason] = "neighbor"
+    TITLE_WORDS = "More like"
+
+    def on_mount(self) -> None:
+        self.emptiness = "Searching…"
+        self.run_worker(self._search())
+
+    async def _search(self) -> None:
+        found = await self.work.client.search("neighbors", self._start_item)
+        why = "No unlabeled neighbor is embedded yet. Try again in a moment."
+        if found is None:
+            why = "The search needs the engine, which is not running."
+        self.show_around(np.array([each.item for each in found or ()], np.int64), why)
+
+
+class FramesScreen(_AroundScreen):
+    TITLE_WORDS = "The event of"
+
+    def on_mount(self) -> None:
+        standing, named = self.work.standing, self.work.session.items.named()
+        groups = standing.predictions.groups
+        event = standing.state.usable & (groups == groups[self._start_item]) & (groups != NONE)
+        why = "This picture has no other frames. Near-identical ones form an event, or --group-by."
+        self.show_around(named[event[named]], why)
