@@ -21,7 +21,8 @@ GLANCE = 0.15
 
 _POSITION_REQUEST = rb"\x1b\[(\d+);(\d+)H\x1b\[6n"
 _PICTURE = re.compile(rb'\xf4\x8e\xbb\xae|\x1b\]1337;File=|q"1;1;')
-_BLOCK_ROW = re.compile(rb"H\x1b\[(?:38;[\d;]+;)?48;[\d;]+m")
+_BLOCK_ROW = re.compile(rb"H\x1b\[(?:38;[\d;]+;)?48;[\d;]+m(?!\x1b)")
+_CLEARING = re.compile(rb"m\x1b\[\d+;\d+H ")
 _FRAME_END = b"\x1b[0m\x1b7"
 _OUTER_TERMINAL = (
     "TMUX", "TMUX_PANE", "STY", "COLORTERM", "TERM_PROGRAM", "LC_TERMINAL", "COLUMNS", "LINES",
@@ -32,7 +33,7 @@ _OUTER_TERMINAL = (
 class Arrival(NamedTuple):
     time: float
     end: int
-    """Where in the output the frame ends."""
+    """Where in the output it ends."""
 
 
 class Pty:
@@ -40,6 +41,9 @@ class Pty:
         self.kind = kind
         self.output = bytearray()
         self.frames: list[Arrival] = []
+        self.new_pictures: list[Arrival] = []
+        """The frames that cleared the way first, which a sharper one does not."""
+        self.reads: list[Arrival] = []
         self.reply = self.send
         """Replace this to delay, split or drop the replies."""
         self._screen, self._replayed = Screen(size), 0
@@ -158,6 +162,7 @@ class Pty:
             start = max(answered, len(self.output) - 32)
             self.output += os.read(self._master, 1 << 20)
             now, fresh = time.monotonic(), bytes(self.output[start:])
+            self.reads.append(Arrival(now, len(self.output)))
             for query in queries.finditer(fresh):
                 answered = start + query.end()
                 if query[1] is None:
@@ -165,15 +170,17 @@ class Pty:
                     continue
                 if self.kind.reports_cursor:
                     self.reply(b"\x1b[%s;%sR" % query.groups())
-                if _holds_picture(bytes(self.output[parcel_start : start + query.start()])):
+                if frame := _frame_in(bytes(self.output[parcel_start : start + query.start()])):
                     self.frames.append(Arrival(now, answered))
+                    if _CLEARING.search(frame):
+                        self.new_pictures.append(self.frames[-1])
                 parcel_start = answered
             with self._changed:
                 self._changed.notify_all()
 
 
-def _holds_picture(parcel):
+def _frame_in(parcel):
     if not parcel.endswith(_FRAME_END):
-        return False
+        return None
     frame = parcel[parcel.rfind(b"\x1b[0m", 0, -len(_FRAME_END)) :]
-    return bool(_BLOCK_ROW.search(frame) or _PICTURE.search(frame))
+    return frame if _PICTURE.search(frame) or _BLOCK_ROW.search(frame) else None

@@ -103,7 +103,10 @@ class Screen:
         control, _, payload = command[1:].partition(";")
         keys = dict(pair.split("=") for pair in control.split(","))
         assert len(payload) <= 4096
-        if keys.get("a") == "d":
+        assert not (self._upload and "a" in keys), "a command in the middle of an upload"
+        if self._upload and not payload:
+            self._upload = None
+        elif keys.get("a") == "d":
             self.kitty_images.pop(int(keys["i"]), None)
         elif keys.get("a") == "T":
             assert (keys["U"], keys["f"], keys["q"]) == ("1", "100", "2")

@@ -1,9 +1,9 @@
 """What a terminal shows, decoded from the bytes that the app wrote."""
 
 import signal
+import sys
 import time
 
-import numpy as np
 import pytest
 
 from termlabel_tui.graphics.canvas import Canvas
@@ -23,7 +23,7 @@ def protocols_used(terminal):
 def test_pictures_fill_the_space_and_survive_a_dialog_a_resize_and_a_page(viewer, folder, kind):
     tiny_and_tall = scene(1, (12, 24))
     tiny_and_tall.save(folder / "1.png")
-    terminal = viewer(kind)
+    terminal = viewer(kind, graphics="auto" if kind in SIGNATURES else "blocks")
     assert terminal.wait_to_show(scene(0)).size == pytest.approx((507, 380), abs=10)
     assert protocols_used(terminal) == [kind] * (kind in SIGNATURES)
 
@@ -109,26 +109,33 @@ def test_kitty_holds_the_next_picture_before_the_key(viewer):
     assert len(terminal.screen.kitty_images) <= 6
 
 
-def test_a_slow_link_gets_a_quick_frame_and_then_a_sharper_one(viewer, folder):
-    for index in range(8):
-        grainy(scene(index, (500, 380))).save(folder / f"{index}.png")
-    terminal = viewer(ITERM2)
-    carried = [0]
+@pytest.mark.parametrize("kind", [KITTY, SIXEL], ids=str)
+def test_a_slow_link_gets_a_quick_frame_then_a_sharper_one_that_a_key_can_cut_short(
+    viewer, folder, kind
+):
+    pictures = [grainy(scene(index, (500, 375))) for index in range(8)]
+    for index, picture in enumerate(pictures):
+        picture.save(folder / f"{index}.png")
+    terminal = viewer(kind, prefix=[sys.executable, "-m", "tests.terminal.relay", 2e6, 0.05])
+    terminal.wait_for_picture()
 
-    def slowly(reply):
-        time.sleep((len(terminal.output) - carried[0]) / 100_000)
-        carried[0] = len(terminal.output)
-        terminal.send(reply)
+    def next_picture():
+        before, count = len(terminal.output), len(terminal.new_pictures)
+        terminal.press("1")
+        terminal.wait_for(lambda: len(terminal.new_pictures) > count)
+        return terminal.new_pictures[count].end - before
 
-    terminal.reply = slowly
-    for _ in range(3):
-        terminal.advance("1")
-    first = len(terminal.frames) - 1
-    terminal.wait_for_picture(first + 2)
-    ends = [frame.end for frame in terminal.frames]
-    quick, sharper = np.diff(ends[first - 1 : first + 2])
-    assert quick < 35_000
-    assert sharper > 1.2 * quick
+    def error():
+        return difference(
+            bright_part(terminal.screen.pixels()) or pictures[0], pictures[3], (250, 187)
+        )
+
+    next_picture(), next_picture()
+    terminal.wait_for(lambda: len(terminal.output) - terminal.new_pictures[-1].end > 260_000)
+    # The sharpest frame has begun, and has far more than this still to go.
+    assert next_picture() < 150_000
+    coarse = error()
+    terminal.wait_for(lambda: error() < 0.8 * coarse)
 
 
 def test_zoom_reaches_the_files_own_pixels_and_the_next_picture_is_whole(viewer, folder):

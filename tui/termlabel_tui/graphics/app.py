@@ -20,11 +20,12 @@ from textual.widget import Widget
 
 from termlabel_tui.graphics.canvas import Canvas, Size
 from termlabel_tui.graphics.detection import Detection
+from termlabel_tui.graphics.drawing import Stage
 from termlabel_tui.graphics.driver import DrivenApp, Result
 from termlabel_tui.graphics.encoder import Encoder
 from termlabel_tui.graphics.link import Link
 from termlabel_tui.graphics.modes import Graphics
-from termlabel_tui.graphics.painter import Painter, Stage
+from termlabel_tui.graphics.painter import Painter
 from termlabel_tui.graphics.surface import Surface
 from termlabel_tui.graphics.terminal import Terminal
 from termlabel_tui.graphics.tmux import Pane
@@ -54,7 +55,6 @@ class GraphicsApp(DrivenApp[Result]):
         self.link = Link(self.write_to_terminal)
         self.detection = Detection(Graphics(graphics), self.link, _kernel_cell, self._detected)
         self._painter: Painter | None = None
-        self._encoder: Encoder | None = None
         self._staged_screen: object = None
         self._pane: Pane | None = None
         self._announced = ""
@@ -119,8 +119,8 @@ class GraphicsApp(DrivenApp[Result]):
 
             return call
 
-        self._encoder = Encoder(on_loop(self.paint), on_loop(self._encoder_crashed))
-        self._painter = Painter(self.link, self.detection, self._encoder, self._repaint_text)
+        encoder = Encoder(on_loop(self.paint), on_loop(self._encoder_crashed))
+        self._painter = Painter(self.link, self.detection, encoder, self._repaint_text)
         self.detection.start()
 
     def terminal_replied(self, reply: str, when: float) -> None:
@@ -129,11 +129,10 @@ class GraphicsApp(DrivenApp[Result]):
 
     def terminal_closing(self, done: Callable[[], None]) -> float:
         painter, self._painter = self._painter, None
-        if painter is None or self._encoder is None:
+        if painter is None:
             return 0
-        self._encoder.close()
-        painter.set_stage(None)
-        self.link.send(painter.uploads.delete_all(self.terminal), lambda when: done())
+        painter.close()
+        self.link.send("", lambda when: done())
         return self.link.patience
 
     def terminal_closed(self) -> None:
@@ -169,7 +168,7 @@ class GraphicsApp(DrivenApp[Result]):
         self.use_truecolor(terminal.truecolor)
         if moved:
             self._painter.set_stage(None)
-            self._painter.uploads.forget()
+            self._painter.redraw()
         if changed:
             self._reshape()
         self.post_display_hook()

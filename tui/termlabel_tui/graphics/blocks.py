@@ -29,7 +29,7 @@ def encode(image: Image.Image, canvas: Canvas, level: int) -> list[Part]:
         _repeat_near(ink, tolerance)
         _repeat_near(paper, tolerance)
     if truecolor and canvas.truecolor:
-        ink_codes, paper_codes = (c @ [1 << 16, 1 << 8, 1] + (1 << 24) for c in (ink, paper))
+        ink_codes, paper_codes = _packed(ink), _packed(paper)
     else:
         ink_codes, paper_codes = nearest_of_256(ink), nearest_of_256(paper)
     glyphs[flat | (ink_codes == paper_codes)] = 0
@@ -44,6 +44,11 @@ def nearest_of_256(colors: Colors) -> Colors:
     cube_error = ((_CUBE[steps] - colors) ** 2).sum(axis=-1)
     gray_error = ((8 + 10 * gray[..., None] - colors) ** 2).sum(axis=-1)
     return np.where(cube_error < gray_error, 16 + steps @ [36, 6, 1], 232 + gray)
+
+
+def _packed(colors: Colors) -> Colors:
+    """One number for each color, above the 256 indices."""
+    return colors[..., 0] << 16 | colors[..., 1] << 8 | colors[..., 2] | 1 << 24
 
 
 def _split(samples: NDArray[np.float32]) -> tuple[NDArray[np.intp], Colors, Colors]:

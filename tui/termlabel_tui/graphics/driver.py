@@ -117,7 +117,7 @@ class FilteringDriver(LinuxDriver):
         super().write(data)
 
     def start_application_mode(self) -> None:
-        super().start_application_mode()
+        super().start_application_mode()  # type: ignore[no-untyped-call]
         if self._writer_thread is not None:
             # A full queue would stop the app for as long as the link stalls.
             self._writer_thread._queue.maxsize = 0

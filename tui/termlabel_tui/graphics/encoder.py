@@ -1,5 +1,6 @@
 """A thread that makes frames before they are needed."""
 
+import math
 import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -17,6 +18,7 @@ class Order(NamedTuple):
     source: Source
     canvas: Canvas
     budget: float
+    piece: float = math.inf
 
 
 class Encoder:
@@ -34,7 +36,7 @@ class Encoder:
         """Replace the list of what is wanted, most urgent first."""
         with self._changed:
             self._orders = orders[: _KEPT // 2]
-            for source, canvas, _ in reversed(self._orders):
+            for source, canvas, *_ in reversed(self._orders):
                 self._frames[source, canvas] = self._frames.pop((source, canvas), [])
             for stale in list(self._frames)[:-_KEPT]:
                 del self._frames[stale]

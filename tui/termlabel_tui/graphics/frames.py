@@ -1,13 +1,15 @@
 """Turn a source into the best frame that fits a budget of bytes."""
 
-from collections.abc import Sized
+import math
+from collections.abc import Iterable, Sized
+from dataclasses import replace
 from typing import Protocol
 
 from PIL import Image
 
 from termlabel.media.picture import UnreadableError
 from termlabel_tui.graphics import blocks, iterm2, kitty, sixel
-from termlabel_tui.graphics.canvas import Canvas, Frame, Part
+from termlabel_tui.graphics.canvas import Canvas, Frame, Part, fit
 from termlabel_tui.graphics.modes import Graphics
 from termlabel_tui.graphics.source import Source
 
@@ -39,8 +41,13 @@ def goal(canvas: Canvas) -> float:
     return ENCODINGS[canvas.mode].GOAL * _GOAL_SHARE * max(1, cells / _GOAL_CELLS)
 
 
-def make_frame(source: Source, canvas: Canvas, budget: float, level: int = 0) -> Frame:
-    """Search the levels from `level`, the one that suited the last picture."""
+def make_frame(
+    source: Source, canvas: Canvas, budget: float, piece: float = math.inf, level: int = 0
+) -> Frame:
+    """Search the levels from `level`, the one that suited the last picture.
+
+    A sixel is cut into strips of about `piece` bytes, so that sending it can be broken off.
+    """
     try:
         picture = source.picture(canvas)
     except UnreadableError as error:
@@ -50,7 +57,13 @@ def make_frame(source: Source, canvas: Canvas, budget: float, level: int = 0) ->
 
     def attempt(level: int) -> Frame:
         parts = tuple(encoding.encode(picture.image, canvas, level))
-        weight = sum(len(part.text.encode()) for part in parts)
+        if canvas.mode is Graphics.SIXEL and (strips := _weigh(parts) / piece) > 1:
+            height = min(
+                canvas.sixel_limit[1], int(fit(picture.image.size, canvas.box)[1] / strips)
+            )
+            cut = replace(canvas, sixel_limit=(canvas.sixel_limit[0], height))
+            parts = tuple(encoding.encode(picture.image, cut, level))
+        weight = _weigh(parts)
         cells = canvas.cells_for(picture.image.size)
         return Frame(parts, cells, level, budget, picture.detail, picture.size, weight=weight)
 
@@ -64,3 +77,7 @@ def make_frame(source: Source, canvas: Canvas, budget: float, level: int = 0) ->
     while frame.level < lowest and frame.weight > budget:
         frame = attempt(frame.level + 1)
     return frame
+
+
+def _weigh(parts: Iterable[Part]) -> int:
+    return sum(len(part.text.encode()) for part in parts)

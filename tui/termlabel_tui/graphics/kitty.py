@@ -21,6 +21,9 @@ LEVELS = (
 )  # fmt: skip
 
 PLACEHOLDER = "\U0010eeee"
+END_UPLOAD = "\x1b_Gq=2,m=0;\x1b\\"
+"""Breaks off an upload. No other command may be sent in the middle of one."""
+
 _CHUNK = 4096
 # The combining marks that the protocol assigns to row and column numbers, in order.
 _MARK_RANGES = """

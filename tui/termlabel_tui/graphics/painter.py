@@ -1,15 +1,14 @@
 """Decide which frame to send, and when. One is in flight at a time."""
 
 import asyncio
+from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 
-from textual.geometry import Region
-
-from termlabel_tui.graphics import drawing, tmux
-from termlabel_tui.graphics.canvas import Canvas, Frame
+from termlabel_tui.graphics import drawing, kitty, tmux
+from termlabel_tui.graphics.canvas import Frame
 from termlabel_tui.graphics.detection import Detection
+from termlabel_tui.graphics.drawing import Stage
 from termlabel_tui.graphics.encoder import Encoder, Order
 from termlabel_tui.graphics.frames import goal
 from termlabel_tui.graphics.link import Link
@@ -17,30 +16,15 @@ from termlabel_tui.graphics.modes import Graphics
 from termlabel_tui.graphics.source import Source
 from termlabel_tui.graphics.surface import Surface
 
-# The link's time that the first frame of a picture may take.
+# Seconds of the link's time: for a picture's first frame, and for one piece of a sharper frame,
+# which is all that the next picture can be kept waiting.
 _QUICK = 0.22
-# Seconds of further looking, and the link's time that a sharper frame may then take. A key pressed
-# meanwhile waits behind it, so the longer frames are kept for the longer looks.
-_SHARPER = ((0.7, 0.45), (0.9, 0.9), (3.0, 3.0))
+_PIECE = 0.08
+# Seconds of further looking, and the link's time that a sharper frame may then take.
+_SHARPER = ((0.7, 0.6), (0.9, 2.0), (3.0, 8.0))
 _SENT_AHEAD = 2
 _MOST_BYTES = 8e6
-
-
-@dataclass(frozen=True)
-class Stage:
-    view: Surface
-    region: Region
-    canvas: Canvas
-    covers: frozenset[Region] = frozenset()
-    """Dialogs and toasts in front of the picture."""
-
-    def keeps_pixels_of(self, before: "Stage") -> bool:
-        """A new cover only hides pixels, but kitty's bare cells need their left neighbors."""
-        return (
-            replace(before, covers=self.covers) == self
-            and self.canvas.mode is not Graphics.KITTY
-            and all(any(new.contains_region(old) for new in self.covers) for old in before.covers)
-        )
+_RESET = "\x1b[0m"
 
 
 class Painter:
@@ -50,10 +34,13 @@ class Painter:
         """`repaint` has Textual draw its text again, after a frame has gone over some."""
         self._link, self._detection, self._encoder = link, detection, encoder
         self._repaint = repaint
-        self.uploads = drawing.Uploads()
+        self._uploads = drawing.Uploads()
         self._stage: Stage | None = None
-        self._drawn: tuple[Source | None, Frame] | None = None
+        self._source: Source | None = None
+        self._frame: Frame | None = None
+        """What the terminal shows of `_source`, or None if the stage must be drawn afresh."""
         self._in_flight = False
+        self._pieces: deque[str] = deque()
         self._look = 0
         self._look_timer: asyncio.TimerHandle | None = None
 
@@ -62,100 +49,138 @@ class Painter:
         if stage == before:
             return
         if not (stage and before and stage.keeps_pixels_of(before)):
-            self._drawn = None
-        if stage is None and self._detection.terminal.sweep:
-            self._link.send(drawing.sweep(self._detection.terminal))
+            self._break_off()
+        if stage is None:
+            self._command([self._detection.terminal.sweep])
         self.paint()
 
     def redraw(self) -> None:
-        self._drawn = None
-        self.uploads.forget()
+        """The terminal may have lost anything."""
+        self._break_off()
+        self._uploads.forget()
         self.paint()
+
+    def close(self) -> None:
+        self.set_stage(None)
+        self._encoder.close()
+        self._command(self._uploads.delete_all())
 
     def paint(self) -> None:
         stage, pane = self._stage, self._detection.pane
         if stage is None or (pane and not pane.visible and stage.canvas.mode != Graphics.BLOCKS):
             return
         source = stage.view.source
-        fresh = self._drawn is None or self._drawn[0] != source
+        fresh = self._frame is None or self._source != source
         if fresh:
             self._look = 0
-        quick = self._budget(stage, 0)
-        ahead = [Order(upcoming, stage.canvas, quick) for upcoming in stage.view.upcoming]
-        now = [Order(source, stage.canvas, self._budget(stage, self._look))] if source else []
+        now = [self._order(stage, source, self._look)] if source else []
+        ahead = [self._order(stage, upcoming, 0) for upcoming in stage.view.upcoming]
         frame = self._encoder.ready(now[0]) if now else Frame()
-        if not self._in_flight:
-            if frame and (fresh or (self._drawn and frame.level < self._drawn[1].level)):
-                self._send(stage, source, frame, fresh)
-            elif self._drawn is None:
-                self._send(stage, None, Frame(), fresh)  # Clear what another screen left there.
-            elif frame and self._link.idle and stage.canvas.mode is Graphics.KITTY:
-                self._upload_ahead(ahead[:_SENT_AHEAD])
+        if self._in_flight:
+            pass
+        elif frame and fresh:
+            self._send_first(stage, source, frame)
+        elif self._frame is None:
+            self._send_first(stage, None, Frame())  # Clear what another screen left there.
+        elif frame and self._link.idle:
+            self._use_idle_link(stage, frame, ahead[:_SENT_AHEAD])
         self._encoder.order(now + (ahead if frame else []))
 
-    def _budget(self, stage: Stage, look: int) -> float:
+    def _order(self, stage: Stage, source: Source, look: int) -> Order:
+        rate = self._link.rate
         most = 0.9 * tmux.MAX_SEQUENCE if self._detection.terminal.wrapped else _MOST_BYTES
         if look < 2 and not stage.view.exacting:
             most = min(most, goal(stage.canvas))
-        return min(most, self._link.rate * (_SHARPER[look - 1][1] if look else _QUICK))
+        if look == 0:
+            return Order(source, stage.canvas, min(most, rate * _QUICK))
+        return Order(source, stage.canvas, min(most, rate * _SHARPER[look - 1][1]), rate * _PIECE)
 
-    def _send(self, stage: Stage, source: Source | None, frame: Frame, fresh: bool) -> None:
-        canvas, terminal = stage.canvas, self._detection.terminal
-        area = drawing.centered(frame.cells, stage.region)
-        pen = drawing.background_pen(canvas)
-        image_id, output = 0, ""
-        if canvas.mode is Graphics.KITTY and frame.parts:
-            image_id, output = self.uploads.store(frame, terminal, self._drawn and self._drawn[1])
-        pane, covered = self._detection.pane, bool(stage.covers) or stage.view.lettered
-        if canvas.mode in (Graphics.KITTY, Graphics.BLOCKS):
-            output += drawing.erase_around(area, stage.region, pen) if fresh else ""
-        elif fresh or (covered and pane):  # tmux would not redraw text that it thinks is there.
-            output += drawing.wipe(stage.region, pen, terminal)
-        output += pen + drawing.draw(frame, canvas, area, pane, image_id, covered)
-        self._drawn = source, frame
-        self._in_flight = source is not None
-        if self._look_timer:
-            self._look_timer.cancel()
-        self._link.send(f"\x1b[0m{output}\x1b[0m", partial(self._arrived, stage.view, source))
-        if source:
-            stage.view.frame_sent(source, frame)
+    def _send_first(self, stage: Stage, source: Source | None, frame: Frame) -> None:
+        showing = self._frame
+        self._break_off()
+        clear = drawing.clear(stage, frame, self._detection.terminal)
+        *before, last = self._spell(stage, frame, showing) or [""]
+        # The old picture stays for as long as a kitty upload takes.
+        parts = (
+            [*before, clear, last]
+            if stage.canvas.mode is Graphics.KITTY
+            else [clear, *before, last]
+        )
+        self._source, self._frame, self._in_flight = source, frame, source is not None
+        self._write(stage, "".join(parts), partial(self._arrived, stage.view, source))
+
+    def _use_idle_link(self, stage: Stage, best: Frame, ahead: Sequence[Order]) -> None:
+        assert self._frame is not None
+        mode, terminal = stage.canvas.mode, self._detection.terminal
+        if not self._pieces and mode is Graphics.KITTY:
+            for frame in map(self._encoder.ready, ahead):
+                if frame and frame.parts and frame not in self._uploads:
+                    self._command(self._uploads.store(frame, self._frame)[1])
+                    return
+        if not self._pieces and best.level < self._frame.level:
+            self._pieces.extend(self._spell(stage, best, self._frame))
+            self._frame = best
+            if (
+                stage.has_text
+                and self._detection.pane
+                and mode in (Graphics.SIXEL, Graphics.ITERM2)
+            ):
+                # tmux would not redraw the text that it believes is still there.
+                self._pieces = deque([drawing.clear(stage, best, terminal) + "".join(self._pieces)])
+        if self._pieces:
+            output, room = self._pieces.popleft(), self._link.rate * _PIECE
+            while self._pieces and len(output) + len(self._pieces[0]) <= room:
+                output += self._pieces.popleft()
+            self._write(stage, output, self._carry_on)
+
+    def _spell(self, stage: Stage, frame: Frame, showing: Frame | None) -> list[str]:
+        if not frame.parts:
+            return []
+        kitty_mode = stage.canvas.mode is Graphics.KITTY
+        image_id, upload = self._uploads.store(frame, showing) if kitty_mode else (0, [])
+        placed = drawing.draw(stage, frame, self._detection.pane, image_id)
+        return drawing.wrap(upload, self._detection.terminal) + placed
+
+    def _write(self, stage: Stage, output: str, then: Callable[[float | None], None]) -> None:
+        self._link.send(_RESET + output + _RESET, then)
+        if self._source and self._frame:
+            stage.view.frame_sent(self._source, self._frame)
         if stage.covers:
             self._repaint()
 
-    def _arrived(self, view: Surface, source: Source | None, when: float | None) -> None:
-        if source is None:
-            return self.paint()
-        self._in_flight = False
-        if when is None:
-            return self.redraw()
-        view.frame_arrived(source, when)
-        self._linger()
-        return self.paint()
+    def _command(self, commands: list[str]) -> None:
+        if wrapped := drawing.wrap(commands, self._detection.terminal):
+            self._link.send("".join(wrapped), self._carry_on)
 
-    def _linger(self) -> None:
+    def _break_off(self) -> None:
+        if self._pieces and self._frame and self._frame in self._uploads:
+            self._uploads.forget(self._frame)
+            self._command([kitty.END_UPLOAD] * (len(self._pieces) > 1))
+        self._pieces.clear()
+        self._frame = None
         if self._look_timer:
             self._look_timer.cancel()
-        if self._drawn and self._drawn[1].level and self._look < len(_SHARPER):
-            self._look_timer = asyncio.get_running_loop().call_later(
-                _SHARPER[self._look][0], self._sharpen, self._drawn[0], self._look + 1
-            )
 
-    def _sharpen(self, source: Source | None, look: int) -> None:
-        if self._stage and self._stage.view.source == source:
-            self._look = look
-            self._linger()
-            self.paint()
+    def _arrived(self, view: Surface, source: Source | None, when: float | None) -> None:
+        if source is not None:
+            self._in_flight = False
+            if when is not None:
+                view.frame_arrived(source, when)
+                self._linger()
+        self._carry_on(when)
 
-    def _upload_ahead(self, orders: Sequence[Order]) -> None:
-        for frame in map(self._encoder.ready, orders):
-            if frame and frame.parts and frame not in self.uploads:
-                keep = self._drawn and self._drawn[1]
-                _, output = self.uploads.store(frame, self._detection.terminal, keep)
-                self._link.send(output, self._uploaded)
-                return
-
-    def _uploaded(self, when: float | None) -> None:
+    def _carry_on(self, when: float | None) -> None:
         if when is None:
             self.redraw()
         else:
             self.paint()
+
+    def _linger(self) -> None:
+        if self._frame and self._frame.level and self._look < len(_SHARPER):
+            loop = asyncio.get_running_loop()
+            self._look_timer = loop.call_later(_SHARPER[self._look][0], self._sharpen)
+
+    def _sharpen(self) -> None:
+        self._look += 1
+        self._linger()
+        self.paint()

@@ -94,7 +94,7 @@ def _decimals(count: int) -> NDArray[np.uint64]:
 
 def _repeats(count: int) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
     """For each length of run: its `!n` prefix, and a factor that puts the character in place."""
-    heads = ord("!") | _decimals(max(count, 4)) << 8
+    heads = (ord("!") | _decimals(max(count, 4)) << 8).astype("<u8")
     copies = np.full(len(heads), 1 << 56, "<u8")
     heads[:4] = 0
     copies[:4] = 0, 0x01, 0x0101, 0x010101

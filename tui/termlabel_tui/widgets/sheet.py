@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from rich.cells import set_cell_size
 from rich.segment import Segment
 from rich.style import Style
+from rich.text import Text
+from textual.color import Color
 from textual.message import Message
 
 from termlabel.text import printable
@@ -24,6 +25,7 @@ class SheetView(PictureView):
     _captions: Sequence[str] = ()
     _cursor: int | None = None
     _marked: Collection[int] = ()
+    _picked: Collection[int] = ()
     _capacity = 0
     _notes: dict[int, list[Note]] | None = None
 
@@ -47,8 +49,14 @@ class SheetView(PictureView):
         self.prepare(Sheet.of(page) for page in pages if page)
 
     def mark(
-        self, captions: Sequence[str], cursor: int | None = None, marked: Collection[int] = ()
+        self,
+        captions: Sequence[str],
+        cursor: int | None = None,
+        marked: Collection[int] = (),
+        picked: Collection[int] = (),
     ) -> None:
+        """`marked` tiles get a cross, and `picked` ones a tick."""
+        self._picked = frozenset(picked)
         self._captions, self._cursor, self._marked = tuple(captions), cursor, frozenset(marked)
         self._renew()
 
@@ -75,24 +83,35 @@ class SheetView(PictureView):
     def _lay_out(self) -> dict[int, list[Note]]:
         if not isinstance(self.source, Sheet):
             return {}
-        canvas, plain, theme = self.canvas, self.rich_style, self.app.current_theme
-        layout = self.source.layout(canvas)
-        colors = theme.to_color_system()
-        accent = plain + Style(color=colors.accent.rich_color if colors.accent else None, bold=True)
-        wrong = plain + Style(color=colors.error.rich_color if colors.error else None, bold=True)
+        canvas = self.canvas
+        layout, accent = self.source.layout(canvas), self._style("accent")
         rows: dict[int, dict[int, Segment]] = {}
         # Neighbors share a side, so the cursor's tile goes last.
         for index in sorted(range(len(self.source.tiles)), key=lambda i: i == self._cursor):
             tile = layout.tile(index, canvas)
-            here, marked = index == self._cursor, index in self._marked
-            side, left, right = "┃┗┛" if here else "   "
+            side, left, right = "┃┗┛" if index == self._cursor else "   "
             for y in range(tile.y, tile.bottom + 1):
                 last = y == tile.bottom
                 rows.setdefault(y, {})[tile.x - 1] = Segment(left if last else side, accent)
                 rows[y][tile.right] = Segment(right if last else side, accent)
-            caption = printable(self._captions[index]) if index < len(self._captions) else ""
-            text = f"{'▶ ' * here}{'✗ ' * marked}{caption}".center(tile.width)
-            style = wrong if marked else accent if here else plain
-            style += Style(reverse=here or marked)
-            rows[tile.bottom][tile.x] = Segment(set_cell_size(text, tile.width), style)
+            rows[tile.bottom][tile.x] = self._caption(index, tile.width)
         return {y: sorted(n for n in row.items() if n[0] >= 0) for y, row in rows.items()}
+
+    def _caption(self, index: int, width: int) -> Segment:
+        states = (
+            (index == self._cursor, "▶ ", "accent"),
+            (index in self._picked, "✓ ", "success"),
+            (index in self._marked, "✗ ", "error"),
+        )
+        signs, style = "", self.rich_style
+        for holds, sign, color in states:
+            if holds:
+                signs, style = signs + sign, self._style(color) + Style(reverse=True)
+        text = Text(signs + printable(self._captions[index] if index < len(self._captions) else ""))
+        text.truncate(width, overflow="ellipsis")
+        text.align("center", width)
+        return Segment(text.plain, style)
+
+    def _style(self, theme_color: str) -> Style:
+        color = Color.parse(self.app.theme_variables[theme_color])
+        return self.rich_style + Style(color=color.rich_color, bold=True)
