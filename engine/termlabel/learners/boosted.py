@@ -14,7 +14,7 @@ from termlabel.features.inputs import Input
 from termlabel.learners.adaboost import boost, vote_shares
 from termlabel.learners.networks import ARCHITECTURES
 from termlabel.learners.neural import Scaling, layer_tensors, load
-from termlabel.learners.training import build, scores, train
+from termlabel.learners.training import Samples, build, scores, train
 from termlabel.session.options import Options
 
 
@@ -74,10 +74,11 @@ class BoostedCnn:
         rng, architecture = np.random.default_rng(self._seed), ARCHITECTURES[self.architecture]
         scaling = Scaling.fit(inputs, self.input, self._device)
         standard = scaling(inputs)
+        samples = Samples(architecture, standard, targets)
 
         def fit_member(weights: Floats) -> tuple[nn.Sequential, Ints]:
             member = build(architecture, inputs.shape[1], class_count, rng, self._device)
-            train(member, architecture, standard, targets, weights, rng)
+            train(member, samples, weights, rng)
             return member, _choices(member, standard)
 
         members = [

@@ -17,6 +17,8 @@ class Architecture:
     rate: float
     batch: int = 64
     jitter: int = 0  # pixels by which training shifts each batch of pictures
+    patch: int = 0  # the first convolution's side, if that is also its stride
+    halves: bool = True  # whether bfloat16 is faster, on a processor that has it
 
     def rate_at(self, epoch: int) -> float:
         """It falls in the second half, or the last few batches would decide the outcome."""
@@ -66,9 +68,9 @@ def _full_cnn(width: int, classes: int) -> nn.Sequential:
 
 # Saved models name their architecture, so a changed one needs a new name.
 ARCHITECTURES = {
-    "linear": Architecture(_linear, epochs=10, rate=1e-3),
+    "linear": Architecture(_linear, epochs=10, rate=1e-3, halves=False),
     "weak-network": Architecture(_shallow(32), epochs=10, rate=1e-3),
-    "weak-cnn": Architecture(_weak_cnn, epochs=10, rate=3e-3),
+    "weak-cnn": Architecture(_weak_cnn, epochs=10, rate=3e-3, patch=4),
     "network": Architecture(_shallow(128), epochs=10, rate=5e-4, batch=32),
     "cnn": Architecture(_full_cnn, epochs=30, rate=3e-3, jitter=6),
 }

@@ -15,7 +15,7 @@ from termlabel.features.devices import choose_device
 from termlabel.features.inputs import Input
 from termlabel.learners.networks import ARCHITECTURES
 from termlabel.learners.plain import within
-from termlabel.learners.training import build, scores, train
+from termlabel.learners.training import Samples, build, scores, train
 from termlabel.session.options import Options
 
 
@@ -98,7 +98,7 @@ class NetworkLearner:
         rng, architecture = np.random.default_rng(self._seed), ARCHITECTURES[self.architecture]
         scaling = Scaling.fit(inputs, self.input, self._device)
         layers = build(architecture, inputs.shape[1], class_count, rng, self._device)
-        train(layers, architecture, scaling(inputs), targets, weights, rng)
+        train(layers, Samples(architecture, scaling(inputs), targets), weights, rng)
         return Network(self.architecture, scaling, layers)
 
     def further(self, model: Network, inputs: Floats, targets: Ints, class_count: int) -> Network:
@@ -111,7 +111,8 @@ class NetworkLearner:
             last.weight = nn.Parameter(nn.functional.pad(last.weight.detach(), (0, 0, 0, new)))
             last.bias = nn.Parameter(nn.functional.pad(last.bias.detach(), (0, new)))
             last.out_features = class_count
-        train(layers, architecture, model.scaling(inputs), targets, np.ones(len(targets)), rng)
+        samples = Samples(architecture, model.scaling(inputs), targets)
+        train(layers, samples, np.ones(len(targets)), rng)
         return Network(self.architecture, model.scaling, layers)
 
 

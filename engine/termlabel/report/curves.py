@@ -50,7 +50,7 @@ def chart(curves: Sequence[Curve], target: float | None, *, wide: bool) -> Marku
         for curve in curves:
             color, dashes = pen(curve.run)
             answers, shares = zip(*curve.points, strict=True)
-            axes.plot(answers, shares, color=color, dashes=dashes, linewidth=1.8, clip_on=False)
+            axes.plot(answers, shares, color=color, dashes=dashes, linewidth=1.8)
             axes.plot(answers[-1], shares[-1], "o", color=color, markersize=5, clip_on=False)
             if curve.band:
                 low, high = zip(*curve.band, strict=True)
@@ -58,7 +58,8 @@ def chart(curves: Sequence[Curve], target: float | None, *, wide: bool) -> Marku
         if target is not None:
             axes.axhline(target, color=_INK, linewidth=0.8, dashes=(2, 3))
         axes.set_xlim(0, max(axes.get_xlim()[1], 5))
-        axes.set_ylim(max(min(axes.get_ylim()[0], 0.95), 0), 1)
+        floor = _floor(curves, target)
+        axes.set_ylim(floor, 1 + (1 - floor) / 50)
         axes.set_xlabel("Answers given")
         axes.xaxis.set_major_locator(MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
@@ -71,3 +72,13 @@ def chart(curves: Sequence[Curve], target: float | None, *, wide: bool) -> Marku
     svg = drawn.getvalue()
     svg = svg[svg.index("<svg") :].replace(_INK, "var(--muted)").replace(_RULE, "var(--rule)")
     return Markup(svg)
+
+
+def _floor(curves: Sequence[Curve], target: float | None) -> float:
+    """Low enough for all but the first few answers, whose climb would flatten the rest."""
+    shares = [0.96, target or 1]
+    for curve in curves:
+        early = curve.points[-1][0] / 25
+        shares += [share for answers, share in curve.points if answers >= early]
+        shares += [low for low, _ in curve.band[len(curve.band) // 4 :]]
+    return max(min(shares) - 0.02, 0)

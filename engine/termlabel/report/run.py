@@ -97,8 +97,13 @@ class Run:
 
     @cached_property
     def frames(self) -> list[Frame]:
-        count = min(len(self.scores), _MOST_FRAMES)
-        picks = np.linspace(len(self.scores) - 1, 0, count).round().astype(int)[::-1]
+        """Spread over the answers and over the scores, since checks crowd at the end."""
+        answers = np.array([score.answers for score in self.scores])
+        progress = answers / max(self.answers, 1) + np.linspace(0, 1, len(answers))
+        picks = np.arange(len(answers))
+        if len(picks) > _MOST_FRAMES:
+            marks = np.linspace(progress[0], progress[-1], _MOST_FRAMES)
+            picks = np.unique(np.abs(progress - marks[:, None]).argmin(axis=1))
         return [
             Frame(self.state.classes, score.confusion, score.answers, score.accuracy)
             for score in (self.scores[pick] for pick in picks)

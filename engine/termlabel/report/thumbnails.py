@@ -23,6 +23,10 @@ class Thumbnail:
     label: str | None  # the person's
     guesses: list[tuple[str, float]]
 
+    @property
+    def name(self) -> bytes:
+        return self.path.rpartition(b"/")[2]
+
 
 def closest_calls(standing: Standing) -> list[Thumbnail]:
     """The items on which the latest model is most torn."""

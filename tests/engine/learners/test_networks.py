@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pkgutil import resolve_name
 
 import numpy as np
@@ -5,9 +6,10 @@ import pytest
 import torch
 
 from termlabel.learners import LEARNERS
+from termlabel.learners.networks import ARCHITECTURES
 from termlabel.learners.plain import PlainClassifier
 from termlabel.learners.saved import load_classifier, save_classifier
-from termlabel.learners.training import drawn
+from termlabel.learners.training import Samples, build, drawn, train
 from termlabel.session.options import Options
 
 NAMES = ["network", "cnn", "boosted-cnn", "boosted-network", "boosted-linear", "boosted-features"]
@@ -86,3 +88,22 @@ def test_an_epoch_draws_each_sample_as_often_as_its_weight_says():
     assert sorted(drawn(np.full(50, 0.02), rng)) == list(range(50))
     counts = np.bincount(drawn(np.array([0, 3, 0, 1.0]), rng), minlength=4)
     assert counts.tolist() == [0, 3, 0, 1]
+
+
+@pytest.mark.parametrize("name", ["weak-cnn", "weak-network", "linear"])
+def test_the_fast_path_takes_the_steps_of_a_plain_loop(name):
+    architecture = replace(ARCHITECTURES[name], epochs=4, halves=False)
+    inputs, labels = squares(30)
+    inputs, rng = torch.from_numpy(inputs), np.random.default_rng(0)
+    fast = build(architecture, 64 * 64, 3, rng, "cpu")
+    plain = architecture.build(64 * 64, 3)
+    plain.load_state_dict(fast.state_dict())
+
+    train(fast, Samples(architecture, inputs, labels), np.ones(30), rng)
+    optimizer = torch.optim.Adam(plain.parameters())
+    for epoch in range(4):
+        optimizer.param_groups[0]["lr"] = architecture.rate_at(epoch)
+        optimizer.zero_grad()
+        torch.nn.functional.cross_entropy(plain(inputs), torch.from_numpy(labels)).backward()
+        optimizer.step()
+    torch.testing.assert_close(fast(inputs), plain(inputs), atol=0.01, rtol=0.01)
