@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -72,6 +73,14 @@ class Items:
         )
         found = np.fromstring(ids or "", np.int64, sep=",")  # one string is far quicker than rows
         return found[found < len(self)]
+
+    def unhashed(self, ids: Iterable[int]) -> list[tuple[int, bytes]]:
+        """Those of `ids` that have no hash yet, with their paths."""
+        return self._database.rows(
+            "SELECT id, path FROM items WHERE hash IS NULL"
+            " AND id IN (SELECT value FROM json_each(?)) ORDER BY id",
+            (str(list(map(int, ids))),),
+        )
 
     def file(self, path: bytes) -> Path:
         return self.folder / os.fsdecode(path)

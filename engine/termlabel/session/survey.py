@@ -1,5 +1,6 @@
 """Compare a session's items with the folder as it is now. Reads only."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -60,8 +61,8 @@ def changes(items: Items, item: Item) -> Findings | None:
 
 def fingerprints(items: Items, ids: Iterable[int]) -> Findings:
     """The hashes that `ids` still lack. A label needs one, to stay with the bytes it was for."""
-    lacking = (item for item in map(items.__getitem__, ids) if item.hash is None)
-    hashes = ((item.id, _hash(items.file(item.path))) for item in lacking)
+    folder = os.path.join(os.fsencode(items.folder), b"")
+    hashes = ((item, hash_or_none(folder + path)) for item, path in items.unhashed(ids))
     return Findings(hashes=[(item, digest) for item, digest in hashes if digest])
 
 
@@ -78,7 +79,7 @@ def _holds(items: Items, item: Item, facts: FileFacts) -> bool:
     path, size, mtime_ns = facts
     if item.hash is None or (size, mtime_ns) == (item.size, item.mtime_ns):
         return True  # with no hash, nothing was decided about its bytes
-    return size == item.size and _hash(items.file(path)) == item.hash
+    return size == item.size and hash_or_none(items.file(path)) == item.hash
 
 
 def _cured(items: Items, item: Item) -> bool:
@@ -106,7 +107,7 @@ def _renames(
     for start in range(0, len(new), _CHUNK):
         found = Findings()
         for facts in new[start : start + _CHUNK]:
-            if facts[1] in sizes and (ids := by_hash.get(_hash(items.file(facts[0])))):
+            if facts[1] in sizes and (ids := by_hash.get(hash_or_none(items.file(facts[0])))):
                 moved.add(ids[-1])
                 found.updated.append((ids.pop(), facts))
             else:
@@ -117,7 +118,7 @@ def _renames(
         yield Findings(missing=missing[start : start + _CHUNK])
 
 
-def _hash(path: Path) -> bytes | None:
+def hash_or_none(path: Path | bytes) -> bytes | None:
     try:
         return file_hash(path)
     except OSError:

@@ -1,0 +1,1 @@
+"""Labels, datasets and models, in and out."""

@@ -1,0 +1,113 @@
+"""The short README that travels with a dataset: counts, sources, model and certificate."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from termlabel.exchange.selection import Selection
+from termlabel.standing import percent
+from termlabel.text import printable
+
+CARD = "README.md"
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&#!~$]")
+
+
+class SplitFigures(NamedTuple):
+    name: str
+    items: int
+    auto: int
+    checks: int  # answered blind, on a random draw
+
+    @property
+    def auto_share(self) -> float:
+        return self.auto / self.items
+
+
+def split_figures(selection: Selection) -> list[SplitFigures]:
+    if selection.split is None:
+        return []
+    drawn = [check.answer.question.item for check in selection.standing.checks]
+    checked = np.isin(selection.items, drawn)
+    return [
+        SplitFigures(name, *(int(mask.sum()) for mask in (on, on & selection.auto, on & checked)))
+        for side, name in enumerate(selection.split.names)
+        for on in [selection.split.sides == side]
+    ]
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(printable, names[:most])) + more
+
+
+def card(selection: Selection, usage: str) -> str:
+    """`usage` is the format's own Markdown on how to load the dataset."""
+    standing, labels = selection.standing, selection.labels
+    size = standing.state.classes.next_id
+    human = np.bincount(labels[(labels >= 0) & ~selection.auto], minlength=size)
+    auto = np.bincount(labels[selection.auto], minlength=size)
+    blocks = [
+        f"# {_plain(standing.session.name)}",
+        f"{len(selection):,} files, exported by termlabel. `termlabel.csv` gives each one's "
+        "original path and the source of its label: `human` (answered or imported) or `auto`.",
+        _table(
+            ("Class", "Human", "Auto"),
+            [
+                *((name, human[id_], auto[id_]) for id_, name in selection.classes.items()),
+                ("All", human.sum(), auto.sum()),
+            ],
+        ),
+    ]
+    if splits := split_figures(selection):
+        rows = [(each.name, each.items, f"{each.auto_share:.1%}", each.checks) for each in splits]
+        blocks += [
+            "## Splits",
+            "Stratified by class, with each event on one side. Random checks go to the last split "
+            "first. A score on auto-labels measures agreement with the labeling model.",
+            _table(("Split", "Files", "Auto-labeled", "Random checks"), rows),
+        ]
+    remarks = "\n".join(f"- {_plain(line)}" for line in _quality(selection))
+    return "\n\n".join([*blocks, "## Model and certificate", remarks, "## Loading", usage]) + "\n"
+
+
+def _quality(selection: Selection) -> Iterable[str]:
+    standing = selection.standing
+    options = standing.state.options
+    if standing.outlook.model:
+        backbone = options.model.rpartition("/")[2]  # a local file's folder is private
+        yield (
+            f"Model {standing.outlook.model}: recipe {options.recipe}, learner "
+            f"{options.learner or 'default'}, backbone {backbone}, seed {options.seed}."
+        )
+    else:
+        yield "No model was trained."
+    if found := standing.accuracy:
+        yield (
+            f"Model accuracy: {found.estimate:.1%} ({found.low:.1%} to {found.high:.1%}), from "
+            f"{found.checks:,} blind random checks."
+        )
+    if held := standing.certificate:
+        yield (
+            f"Certificate: with {percent(held.confidence)} confidence, at least "
+            f"{percent(held.target)} of the session's {held.items:,} labels are right "
+            f"({held.checks:,} checks). It speaks of the whole, not of one class or split."
+        )
+    else:
+        yield "Certificate: none."
+    if undecided := int(standing.undecided.sum()):
+        filled = f", and {selection.filled.sum():,} took the top guess" if selection.fill else ""
+        yield f"{undecided:,} items were undecided{filled}."
+    yield from (*standing.notes, *selection.notes)
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    cells = ([_plain(c) if isinstance(c, str) else f"{c:,}" for c in row] for row in rows)
+    lines = (headings, ["---", *["--:"] * (len(headings) - 1)], *cells)
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _plain(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", printable(text))

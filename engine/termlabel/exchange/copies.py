@@ -1,0 +1,118 @@
+"""The files of a dataset: their names there, and copying, linking or converting them."""
+
+import os
+import re
+import shutil
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+
+from termlabel.errors import UserError
+from termlabel.exchange.card import CARD, card
+from termlabel.exchange.destination import MANIFEST
+from termlabel.exchange.formats.delimited import write_csv
+from termlabel.exchange.selection import Selection
+from termlabel.media.scan import is_sound
+from termlabel.media.unreadable import UnreadableError
+from termlabel.text import printable
+
+# torchvision passes over any other extension without a word.
+_READ_EVERYWHERE = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
+_ALIASES = {".jfif": ".jpg", ".jpe": ".jpg", ".apng": ".png"}
+_NOT_PORTABLE = re.compile('[\x00-\x1f\x7f<>:"/\\\\|?*\ud800-\udfff]')
+_LONGEST_STEM = 200  # bytes, which leaves room for a number and an extension
+
+
+def file_names(
+    paths: Sequence[bytes], *, sounds: bool, tidy: Callable[[str], str] = str
+) -> list[str]:
+    """Names whose stems all differ, even on a disk that ignores case and accents' encoding.
+
+    A file keeps its name where it can. One whose stem is shared takes its folders' names too.
+    """
+    parts = [os.path.splitext(path.decode(errors="surrogateescape")) for path in paths]
+    stems = [tidy(portable(os.path.basename(stem))) for stem, _ in parts]
+    counts = Counter(map(folded, stems))
+    for row, stem in enumerate(stems):
+        if counts[folded(stem)] > 1:
+            stems[row] = tidy(portable(parts[row][0]))
+    return [
+        stem + _suffix(suffix, sounds)
+        for stem, (_, suffix) in zip(distinct(stems), parts, strict=True)
+    ]
+
+
+def portable(name: str) -> str:
+    return clipped(_NOT_PORTABLE.sub("_", name))
+
+
+def clipped(name: str) -> str:
+    return name.encode()[:_LONGEST_STEM].decode(errors="ignore")
+
+
+def folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name.casefold())
+
+
+def distinct(names: Sequence[str], reserved: Collection[str] = ()) -> list[str]:
+    """Numbers each repeat, and never takes a name that another asks for."""
+    used = set(map(folded, reserved))
+    wanted = set(map(folded, names))
+    numbers: Counter[str] = Counter()
+    result = []
+    for name in names:
+        key = folded(name)
+        given = name
+        while folded(given) in used or (given != name and folded(given) in wanted):
+            numbers[key] += 1
+            given = f"{name}-{numbers[key] + 1}"
+        used.add(folded(given))
+        result.append(given)
+    return result
+
+
+def place_files(selection: Selection, out: Path, files: Sequence[str]) -> None:
+    """Put each row's file at `out / file`. One that changed its extension becomes a PNG."""
+    for folder in set(map(os.path.dirname, files)):
+        (out / folder).mkdir(parents=True, exist_ok=True)
+    root, converted = os.fsencode(selection.standing.session.items.folder), 0
+    for done, (path, file) in enumerate(zip(selection.paths, files, strict=True), 1):
+        source, target = os.fsdecode(os.path.join(root, path)), os.path.join(out, file)
+        if not os.access(source, os.R_OK):
+            raise UserError(f"{printable(source)} cannot be read. Make it readable, or remove it.")
+        if file.endswith(".png") and not source.lower().endswith((".png", ".apng")):
+            _convert(source, target)
+            converted += 1
+        elif selection.link:
+            os.symlink(source, target)
+        else:
+            shutil.copyfile(source, target)
+        selection.progress("exporting", done, len(files))
+    if converted:
+        selection.notes.append(f"{converted:,} files became PNG pictures, which trainers read.")
+
+
+def describe(selection: Selection, out: Path, files: Sequence[str] | None, usage: str) -> None:
+    """Write the manifest and the card."""
+    write_csv(selection.columns() | ({"exported_as": list(files)} if files else {}), out / MANIFEST)
+    (out / CARD).write_text(card(selection, usage), encoding="utf-8")
+
+
+def _suffix(suffix: str, sounds: bool) -> str:
+    if suffix.lower() in _READ_EVERYWHERE or (sounds and is_sound(suffix)):
+        return suffix
+    return _ALIASES.get(suffix.lower(), ".png")
+
+
+def _convert(source: str, target: str) -> None:
+    from termlabel.media.picture import load_picture
+
+    try:
+        picture = load_picture(Path(source), axes=False)
+    except UnreadableError as error:
+        raise UserError(
+            f"{printable(source)} is unreadable ({error}). Run termlabel train, which marks such "
+            "files, and export again."
+        ) from error
+    picture.image.save(target, compress_level=1)

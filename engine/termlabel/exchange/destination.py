@@ -1,0 +1,149 @@
+"""Where an export may go, and how it appears there whole or not at all."""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from termlabel.errors import UserError
+from termlabel.media.content import content_hash
+from termlabel.media.scan import PICTURE_SUFFIXES, SOUND_SUFFIXES
+from termlabel.session.store import Session
+from termlabel.text import printable
+
+MANIFEST = "termlabel.csv"
+"""In every folder that we write: each file's row, with its name in the export."""
+
+# In the session's folder: a fingerprint of each export as it was written.
+_RECEIPTS = "exports"
+
+
+class Destination:
+    """Refuses at once a place where writing could cost the user anything."""
+
+    def __init__(
+        self, out: Path, session: Session | None, *, folder: bool = False, overwrite: bool = False
+    ) -> None:
+        self.path = Path(os.path.realpath(os.path.expanduser(out)))
+        self._name = printable(out)
+        self._session = session
+        self._folder = folder
+        self._overwrite = overwrite
+        with self._explained():
+            self._check_place()
+            self._check_vacant()
+
+    @contextmanager
+    def draft(self) -> Iterator[Path]:
+        """Yields the file to write or the folder to fill, which then moves into place."""
+        with self._explained(), self._workroom() as room:
+            draft = room / f"new{self.path.suffix}"
+            if self._folder:
+                draft.mkdir()
+            yield draft
+            self._check_vacant()
+            self._keep_receipt(draft)
+            if not self._folder:
+                with draft.open("rb") as file:
+                    os.fsync(file.fileno())
+            elif self.path.exists():
+                self.path.rename(room / "old")
+            draft.replace(self.path)
+
+    def _check_place(self) -> None:
+        path, session = self.path, self._session
+        if not self._folder and os.fsencode(path.suffix.lower()) in (
+            PICTURE_SUFFIXES | SOUND_SUFFIXES
+        ):
+            raise UserError(f"{self._name} is the name of a picture or a sound. Pick another.")
+        if session and path.is_relative_to(session.path.resolve()):
+            raise UserError(f"{self._name} is inside the session. Export to another place.")
+        if not self._folder:
+            return
+        kept = {Path.cwd(): "the working directory"}
+        if session:
+            root = session.items.folder
+            # A linked subfolder is part of the labeled folder, wherever it really is.
+            subfolders = {b"", *map(os.path.dirname, session.items.paths())}
+            labeled = {Path(os.path.realpath(root / os.fsdecode(each))) for each in subfolders}
+            if labeled & {path, *path.parents}:
+                raise UserError(
+                    f"{self._name} is in the labeled folder, where its files would become items. "
+                    "Export to a place outside it."
+                )
+            kept |= dict.fromkeys(labeled, "the labeled files")
+            kept[session.path.resolve()] = "the session"
+        for place, what in kept.items():
+            if place.is_relative_to(path):
+                raise UserError(f"{self._name} holds {what}. Give the name of a new folder.")
+
+    def _check_vacant(self) -> None:
+        path = self.path
+        if not path.exists():
+            return
+        if not (path.is_dir() if self._folder else path.is_file()):
+            kind = "folder" if self._folder else "file"
+            raise UserError(f"{self._name} exists and is not a {kind}. Name a new {kind}.")
+        if not (any(path.iterdir()) if self._folder else path.stat().st_size):
+            return
+        if self._folder and not (path / MANIFEST).is_file():
+            raise UserError(f"{self._name} holds other files. Give a new or an empty folder.")
+        if not self._overwrite and self._fingerprint(path) not in self._receipts():
+            raise UserError(
+                f"{self._name} exists, and is not an unchanged export of this session. Pick "
+                "another name, or replace it with --overwrite."
+            )
+
+    @contextmanager
+    def _workroom(self) -> Iterator[Path]:
+        """A hidden folder on the same disk. The next export clears what a killed one left."""
+        room = self.path.with_name(f".termlabel-{content_hash(bytes(self.path)).hex()[:12]}")
+        room.mkdir(parents=True, exist_ok=True)
+        with (room / "lock").open("ab") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise UserError(f"Another export is writing {self._name}. Wait for it.") from None
+            try:
+                for leftover in room.iterdir():
+                    if leftover.is_dir():
+                        shutil.rmtree(leftover)
+                yield room
+            finally:
+                shutil.rmtree(room, ignore_errors=True)
+
+    def _fingerprint(self, content: Path) -> str:
+        """Changes when any file is edited, added or removed, and survives the move into place."""
+        files = sorted(
+            os.path.join(place, name) for place, _, names in os.walk(content) for name in names
+        )
+        facts = [
+            (file.removeprefix(str(content)), info.st_size, info.st_mtime_ns)
+            for file in (files if self._folder else [str(content)])
+            for info in [os.lstat(file)]
+        ]
+        return content_hash(ascii((str(self.path), facts)).encode()).hex()
+
+    def _receipts(self) -> list[str]:
+        with suppress(OSError):
+            if self._session:
+                return (self._session.path / _RECEIPTS).read_text(errors="replace").split()
+        return []
+
+    def _keep_receipt(self, draft: Path) -> None:
+        """Without one, as on a read-only session, the next export here asks for --overwrite."""
+        if self._session:
+            with suppress(OSError), (self._session.path / _RECEIPTS).open("a") as receipts:
+                print(self._fingerprint(draft), file=receipts)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise UserError(
+                f"{self._name} cannot be written ({error.strerror or error}). Check that its "
+                "folder is writable and has room."
+            ) from error

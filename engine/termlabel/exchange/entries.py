@@ -1,0 +1,59 @@
+"""What every reader of labels is given and gives back."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec import Struct
+
+from termlabel.errors import UserError
+from termlabel.text import printable
+
+MOST_BYTES = 1_000_000_000
+MOST_ROWS = 5_000_000
+
+# Numbers stay as they were typed: `1.0` is not the class `1`.
+decode_json = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode
+
+
+class Entry(Struct, gc=False):
+    """One row of labels, as its source states it."""
+
+    where: int | str  # a line, or a phrase such as "task 12"
+    path: str = ""
+    label: str = ""
+    source: str = "human"
+    guess: str | None = None
+    missing: bool = False  # our own export knew that the file was gone
+    file: bytes = b""  # the file itself, where a folder is the source
+    fault: str = ""  # why the row cannot be used
+
+    @property
+    def place(self) -> str:
+        return f"line {self.where}" if isinstance(self.where, int) else printable(self.where)
+
+
+@dataclass
+class Reading:
+    source: Path
+    path_column: str | None = None
+    label_column: str | None = None
+    sheet: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def refusal(self, text: str) -> UserError:
+        return UserError(f"{printable(self.source)} {text}")
+
+    def check_size(self, size: int = 0, rows: int = 0) -> None:
+        if size > MOST_BYTES or rows > MOST_ROWS:
+            raise self.refusal(
+                f"is past the limit of {MOST_BYTES // 10**9} GB or {MOST_ROWS:,} rows. Import it "
+                "in parts."
+            )
+
+    def text(self) -> str:
+        """Bytes that are not UTF-8 pass through, since a file's name may hold some."""
+        text = self.source.read_bytes().decode("utf-8-sig", "surrogateescape")
+        if "\0" in text:
+            raise self.refusal("is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8).")
+        return text

@@ -1,0 +1,152 @@
+"""`termlabel export`: choose the items, split them, and hand them to a format."""
+
+import pkgutil
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from termlabel.arrays import Ints, Mask
+from termlabel.errors import UserError
+from termlabel.exchange.card import SplitFigures, some, split_figures
+from termlabel.exchange.destination import Destination
+from termlabel.exchange.formats import WRITERS, Format, format_name
+from termlabel.exchange.selection import Progress, Selection, silent
+from termlabel.exchange.splits import Split, assign, parse_shares
+from termlabel.session.survey import changes, require_folder
+from termlabel.standing import Standing
+
+
+@dataclass(frozen=True)
+class Exported:
+    out: Path
+    format: str
+    rows: int = 0
+    human: int = 0
+    auto: int = 0  # with the filled ones
+    filled: int = 0
+    undecided: int = 0  # in the session, filled or not
+    splits: list[SplitFigures] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def export(
+    standing: Standing,
+    out: Path,
+    *,
+    format: str | None = None,
+    only_human: bool = False,
+    fill: bool = False,
+    split: str | None = None,
+    link: bool = False,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Exported:
+    """Write `out`, whole or not at all. The session may be read-only."""
+    name = format_name(out, format)
+    chosen = WRITERS[name]
+    _check_options(name, chosen, only_human, fill, split, link)
+    split = chosen.split if split is None else split
+    shares = None if split is None else parse_shares(split, chosen.halves)
+    if shares and chosen.split and chosen.halves[1] not in shares:
+        raise UserError(f"{name} needs a {chosen.halves[1]} split. Give it a share above 0.")
+    folder = chosen.holds == "files" or (chosen.holds == "tasks" and out.suffix.lower() != ".json")
+    destination = Destination(out, standing.session, folder=folder, overwrite=overwrite)
+    write = pkgutil.resolve_name(chosen.writer)
+    undecided = int(standing.undecided.sum())
+    if chosen.holds == "model":
+        with destination.draft() as draft:
+            remark = write(standing, draft)
+        return Exported(destination.path, name, undecided=undecided, notes=[remark])
+
+    selection = _select(standing, chosen, only_human, fill)
+    selection.link, selection.progress = link, progress
+    if shares:
+        _split(selection, shares)
+    with destination.draft() as draft:
+        write(selection.columns() if chosen.holds == "rows" else selection, draft)
+    auto = int(selection.auto.sum())
+    return Exported(
+        destination.path,
+        name,
+        rows=len(selection),
+        human=int((selection.labels >= 0).sum()) - auto,
+        auto=auto,
+        filled=int(selection.filled.sum()),
+        undecided=undecided,
+        splits=split_figures(selection),
+        notes=selection.notes,
+    )
+
+
+def _check_options(
+    name: str, chosen: Format, only_human: bool, fill: bool, split: str | None, link: bool
+) -> None:
+    if only_human and fill:
+        raise UserError("--fill adds guesses, and --only human leaves them out. Drop one.")
+    if link and chosen.holds != "files":
+        raise UserError(f"--link is for formats that hold the files, and {name} does not. Drop it.")
+    if chosen.holds == "model" and (only_human or fill or split):
+        raise UserError("--only, --fill and --split do not apply to a model. Drop them.")
+
+
+def _select(standing: Standing, chosen: Format, only_human: bool, fill: bool) -> Selection:
+    wanted = standing.of("human") if only_human else standing.listed
+    notes: list[str] = []
+    if fill and (bare := np.count_nonzero(standing.undecided & (standing.guesses < 0))):
+        notes.append(f"{bare:,} items have no guess to fill with. For one, run: termlabel train")
+    if chosen.holds == "files":
+        wanted = wanted & ((standing.filled_labels if fill else standing.labels) >= 0)
+    if chosen.holds != "rows":
+        wanted = _at_hand(standing, wanted & ~standing.of("unusable"), notes)
+        if not wanted.any():
+            raise UserError(
+                "There is no labeled file to export yet. Label some with: termlabel resume"
+            )
+    paths = standing.session.items.paths()
+    items = sorted(np.flatnonzero(wanted).tolist(), key=paths.__getitem__)
+    ordered = [paths[item] for item in items]
+    return Selection(standing, np.array(items, np.int64), ordered, fill, notes=notes)
+
+
+def _at_hand(standing: Standing, wanted: Mask, notes: list[str]) -> Mask:
+    """Checks the disk itself, since the screen may hold the session and its scan be old."""
+    items = standing.session.items
+    require_folder(items)
+    kept = wanted & standing.state.usable
+    for item in items.since()[: len(kept)]:
+        if kept[item.id] and changes(items, item):
+            kept[item.id] = False
+    if lost := np.count_nonzero(wanted & ~kept):
+        notes.append(f"Left out: {lost:,} files that are missing, replaced or unreadable.")
+    return kept
+
+
+def _split(selection: Selection, shares: dict[str, float]) -> None:
+    standing, labels = selection.standing, selection.labels
+    checked = np.isin(selection.items, [check.answer.question.item for check in standing.checks])
+    seed = standing.state.options.seed
+    sides = assign(labels, selection.events, checked, list(shares.values()), seed)
+    selection.split = Split(tuple(shares), sides)
+    for side, name in enumerate(shares):
+        if not (sides == side).any():
+            raise UserError(
+                f"The labels cover too few events to fill the {name} split. Label more, or check "
+                "that --group-by does not make one event of everything."
+            )
+    if thin := _in_too_few(selection, sides, len(shares)):
+        selection.notes.append(
+            f"Too few events to be in every split: {some(thin)}. Take the class numbers from the "
+            "train split."
+        )
+    if standing.state.options.group_by in (None, "auto") and not standing.outlook.model:
+        selection.notes.append(
+            "Near-identical frames are not grouped yet, and may be split. Run: termlabel train"
+        )
+
+
+def _in_too_few(selection: Selection, sides: Ints, count: int) -> list[str]:
+    everywhere = set(selection.classes).intersection(
+        *(selection.labels[sides == side].tolist() for side in range(count))
+    )
+    return [name for id_, name in selection.classes.items() if id_ not in everywhere]

@@ -1,0 +1,124 @@
+"""Excel workbooks, read as the cells appear."""
+
+import datetime
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from itertools import islice
+from typing import Any
+
+import openpyxl
+
+from termlabel.errors import UserError
+from termlabel.exchange.card import some
+from termlabel.exchange.entries import Entry, Reading
+from termlabel.exchange.sheet import HEAD_ROWS, Row, label_columns, names_a_file, read_sheet
+from termlabel.text import printable
+
+_FIXED_DIGITS = re.compile(r"(0+)(?:\.(0+))?")
+_UNCOMPUTED, _DATE = "\0formula", "\0date"  # no cell's text holds a NUL
+_FAULTS = {
+    _UNCOMPUTED: "holds a formula with no saved result",
+    _DATE: "holds a date or a time, where Excel may have changed what was typed",
+}
+
+
+def read(reading: Reading) -> list[Entry]:
+    try:
+        with ExitStack() as stack, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about styles and extensions
+            with zipfile.ZipFile(reading.source) as archive:
+                reading.check_size(sum(member.file_size for member in archive.infolist()))
+            book = _Book(reading, stack)
+            entries = list(read_sheet(book.rows(book.choose_sheet()), reading))
+    except (UserError, PermissionError):
+        raise
+    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
+        raise reading.refusal(
+            "is not a whole Excel workbook, or has a password. Save it again as .xlsx or CSV."
+        ) from error
+    for entry in entries:
+        entry.fault = entry.fault or _FAULTS.get(entry.label) or _FAULTS.get(entry.path, "")
+    return entries
+
+
+class _Book:
+    def __init__(self, reading: Reading, stack: ExitStack) -> None:
+        self._reading = reading
+        self._stack = stack
+        self._book = self._load(results=False)
+
+    def choose_sheet(self) -> str:
+        reading = self._reading
+        titles = [sheet.title for sheet in self._book.worksheets]
+        if reading.sheet is not None:
+            if reading.sheet in titles:
+                return reading.sheet
+            raise reading.refusal(
+                f"has no sheet {printable(reading.sheet)}. Give --sheet one of: {some(titles)}."
+            )
+        visible = [title for title in titles if self._book[title].sheet_state == "visible"]
+        promise = {title: self._promise(title) for title in visible or titles}
+        best = [title for title in promise if promise[title] == max(promise.values())]
+        if len(best) > 1 and any(promise[best[0]]):
+            raise reading.refusal(
+                f"has several sheets of labels. Give --sheet one of: {some(best)}."
+            )
+        if len(titles) > 1:
+            reading.notes.append(f"Read the sheet {printable(best[0])}.")
+        return str(best[0])
+
+    def rows(self, title: str) -> Iterator[Row]:
+        """A formula's result is in a second reading of the book, begun only if there is one."""
+        results: Iterator[tuple[int, Any]] | None = None
+        width = 0
+        for line, cells in _cells(self._book[title]):
+            self._reading.check_size(rows=line)
+            if any(cell.data_type == "f" for cell in cells):
+                results = results or _cells(self._load(results=True)[title])
+                computed = next(row for number, row in results if number == line)
+                texts = [
+                    _UNCOMPUTED if _lacks_result(cell, result) else _text(result)
+                    for cell, result in zip(cells, computed, strict=True)
+                ]
+            else:
+                texts = list(map(_text, cells))
+            width = max(width, len(texts))
+            if texts:
+                yield line, texts + [""] * (width - len(texts))
+
+    def _promise(self, title: str) -> tuple[bool, bool]:
+        head = [cells for _, cells in islice(self.rows(title), HEAD_ROWS)]
+        return (
+            any(names_a_file(cell) for cells in head for cell in cells),
+            any(label_columns(cells, self._reading) for cells in head),
+        )
+
+    def _load(self, *, results: bool) -> Any:
+        file = self._stack.enter_context(self._reading.source.open("rb"))
+        book = openpyxl.load_workbook(file, read_only=True, data_only=results, keep_links=False)
+        return self._stack.enter_context(closing(book))
+
+
+def _cells(sheet: Any) -> Iterator[tuple[int, Any]]:
+    sheet.reset_dimensions()  # some programs state them wrongly
+    return enumerate(sheet.iter_rows(), 1)
+
+
+def _lacks_result(cell: Any, result: Any) -> bool:
+    return bool(cell.data_type == "f" and result.value is None and result.data_type == "n")
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float):
+        if digits := _FIXED_DIGITS.fullmatch(cell.number_format):  # 7 shown as 007, or as 7.0
+            return f"{value:0{len(digits[0])}.{len(digits[2] or '')}f}"
+        return f"{value:.15g}"
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        return _DATE
+    return "" if value is None else str(value)

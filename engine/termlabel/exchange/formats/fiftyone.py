@@ -1,0 +1,28 @@
+"""FiftyOne's image classification dataset: `data/` and `labels.json`, once for each split."""
+
+import json
+import os
+from collections import defaultdict
+from pathlib import Path
+
+from termlabel.exchange.copies import describe, file_names, place_files
+from termlabel.exchange.selection import Selection
+
+_USAGE = """\
+```python
+fiftyone.Dataset.from_dir("{}", fiftyone.types.FiftyOneImageClassificationDataset)
+```"""
+
+
+def write(selection: Selection, out: Path) -> None:
+    names, splits = file_names(selection.paths, sounds=False), selection.split_names
+    files = [os.path.join(split, "data", name) for split, name in zip(splits, names, strict=True)]
+    place_files(selection, out, files)
+    numbers = {id_: number for number, id_ in enumerate(selection.classes)}
+    labels: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    for split, name, label in zip(splits, names, selection.labels.tolist(), strict=True):
+        labels[split][os.path.splitext(name)[0]] = numbers[label]
+    for split, by_stem in labels.items():
+        content = {"classes": list(selection.classes.values()), "labels": by_stem}
+        (out / split / "labels.json").write_text(json.dumps(content, indent=1))
+    describe(selection, out, files, _USAGE.format("train" if selection.split else "."))

@@ -1,0 +1,68 @@
+"""The session's latest model as one safetensors file, with all that is needed to apply it."""
+
+from pathlib import Path
+from typing import Any
+
+from termlabel.errors import UserError
+from termlabel.learners.saved import MODEL, Saved, load_classifier, save_classifier
+from termlabel.quality.accuracy import interval
+from termlabel.standing import Standing
+from termlabel.text import printable
+
+VERSION = 1
+
+# Fewer checks than this say less than cross-validation does.
+_ENOUGH_CHECKS = 30
+
+
+def write(standing: Standing, out: Path) -> str:
+    """Returns a sentence on its accuracy."""
+    classifier, about = packed(standing)
+    save_classifier(out, classifier, about)
+    if (accuracy := about["accuracy"]) is None:
+        return "This model has no held-out accuracy yet. Label some more to measure one."
+    return f"Its held-out accuracy is {accuracy['estimate']:.1%}, by {accuracy['method']}."
+
+
+def packed(standing: Standing) -> Saved:
+    """The session's own file knows classes by id. This adds their names as they are now."""
+    session = standing.session
+    if (saved := load_classifier(session.path / MODEL)) is None:
+        raise UserError(
+            f"The session {printable(session.name)} has no model. Label at least two classes, "
+            "then run: termlabel train"
+        )
+    classes, current = session.classes, saved.about["number"] == standing.outlook.model
+    return saved._replace(
+        about=saved.about
+        | {
+            "version": VERSION,
+            "classes": [
+                classes.names.get(classes.current(id_)) for id_ in saved.classifier.classes
+            ],
+            "threshold": standing.outlook.threshold if current else None,
+            "accuracy": _held_out(standing, saved.about["number"]),
+        }
+    )
+
+
+def _held_out(standing: Standing, number: int) -> dict[str, Any] | None:
+    """The session's figure mixes several models, and its certificate counts human labels too."""
+    outlook = standing.outlook
+    verdicts = [c.verdict for c in standing.checks if c.answer.question.model == number]
+    tested = [each for each in outlook.evaluations if each.model == number and each.confusion]
+    validated = (
+        outlook.naive_accuracy if outlook.grouped_accuracy is None else outlook.grouped_accuracy
+    )
+    if tested:
+        count = sum(times for _, _, times in tested[-1].confusion)
+        right, method = round(tested[-1].accuracy * count), f"a test set of {count:,}"
+    elif len(verdicts) < _ENOUGH_CHECKS and validated is not None and outlook.model == number:
+        return {"estimate": validated, "method": "cross-validation on the human labels"}
+    elif verdicts:
+        count = len(verdicts)
+        right, method = verdicts.count("right"), f"{count:,} blind checks of this model"
+    else:
+        return None
+    low, high = interval(right, count, standing.state.options.confidence)
+    return {"estimate": right / count, "low": low, "high": high, "count": count, "method": method}

@@ -1,0 +1,175 @@
+"""Which item a path in someone's sheet means."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import TypeVar
+from urllib.parse import unquote
+
+from termlabel.exchange.cells import spelled
+from termlabel.exchange.sheet import names_a_file
+from termlabel.media.content import file_hash
+from termlabel.session.items import Item, Items
+from termlabel.session.survey import hash_or_none
+
+UNKNOWN, AMBIGUOUS, OTHER_BYTES = -1, -2, -3
+
+Parts = tuple[str, ...]
+Key = TypeVar("Key")
+
+_LOCAL_FILE = re.compile(r"(?:https?://[^/]*)?/data/local-files/?\?d=(.*)", re.DOTALL)
+_UPLOAD = re.compile(r"(?:https?://[^/]*)?/data/upload/(?:\d+/)?([^/]*)")
+_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
+_URL = re.compile(r"(?:file|https?)://[^/]*([^?#]*).*", re.DOTALL)
+
+
+def _composed(path: str) -> str:
+    return unicodedata.normalize("NFC", path)
+
+
+def _caseless(path: str) -> str:
+    return _composed(path.casefold())
+
+
+def _stem(path: str) -> str:
+    return _caseless(os.path.splitext(path)[0] if names_a_file(path) else path)
+
+
+def _as_uploaded(path: str) -> str:
+    """Label Studio stores an upload under Django's idea of a valid name."""
+    return re.sub(r"[^-\w./]", "", _composed(path).replace(" ", "_"))
+
+
+def _parts(path: str) -> Parts:
+    return tuple(part for part in path.replace("\\", "/").split("/") if part not in ("", "."))
+
+
+class _Index:
+    """The items under one way of comparing names."""
+
+    def __init__(self, paths: dict[int, str], root: str, key: Callable[[str], str]) -> None:
+        self._parts = [(item, _parts(key(path))) for item, path in paths.items()]
+        self._whole = _unique((parts, item) for item, parts in self._parts)
+        self._tails: dict[int, dict[Parts, int]] = {}
+        self._subfolders = {parts[0] for _, parts in self._parts if len(parts) > 1}
+        self._deepest = max((len(parts) for _, parts in self._parts), default=0)
+        self._root = _parts(key(root + "/"))
+        self._key = key
+
+    def find(self, path: str) -> tuple[int, Parts]:
+        """The item, and the folders in `path` that come before its own path."""
+        parts, root = _parts(self._key(path)), self._root
+        if path.startswith("/") and parts[: len(root)] == root:
+            return self._whole.get(parts[len(root) :], UNKNOWN), root
+        if parts in self._whole:
+            return self._whole[parts], ()
+        if 0 < len(parts) < self._deepest:
+            if len(parts) not in self._tails:
+                tails = ((each[-len(parts) :], item) for item, each in self._parts)
+                self._tails[len(parts)] = _unique(tails)
+            if parts in self._tails[len(parts)]:
+                return self._tails[len(parts)][parts], ()
+        for start in range(max(1, len(parts) - self._deepest), len(parts)):
+            # `day1/a.jpg` does not mean the `a.jpg` beside `day1`.
+            inside = parts[start - 1] in self._subfolders and parts[start - 1 : start] != root[-1:]
+            if parts[start:] in self._whole and not inside:
+                return self._whole[parts[start:]], parts[:start]
+        return UNKNOWN, ()
+
+
+class Matcher:
+    def __init__(self, items: Items) -> None:
+        self._items = items
+        self._root = str(items.folder)
+        paths = items.paths()
+        self._paths = [path.decode(errors="surrogateescape") for path in paths]
+        replaced = items.replaced.tolist()
+        self._exact = {path: item for item, path in enumerate(self._paths) if not replaced[item]}
+        for item in [item for path, item in self._exact.items() if not path.isascii()]:
+            self._exact.setdefault(spelled(paths[item]), item)
+        self._indexes: dict[Callable[[str], str], _Index] = {}
+        self._by_hash: defaultdict[bytes | None, dict[int, None]] = defaultdict(dict)
+
+    def by_paths(self, paths: Sequence[str]) -> list[int]:
+        """For each path, an item, UNKNOWN or AMBIGUOUS."""
+        found = [self._exact.get(path, UNKNOWN) for path in paths]
+        prefixed: defaultdict[Parts, list[int]] = defaultdict(list)
+        for row in [row for row, item in enumerate(found) if item == UNKNOWN]:
+            found[row], prefix = self._search(paths[row])
+            prefixed[prefix].append(row)
+        # If the folder is `train`, then `test/1.jpg` in the same sheet is another picture.
+        root = _parts(self._root)
+        parents = {prefix[:-1] for prefix in prefixed if prefix and prefix[-1:] == root[-1:]}
+        for prefix, rows in prefixed.items():
+            if prefix and prefix[:-1] in parents and _caseless(prefix[-1]) != _caseless(root[-1]):
+                for row in rows:
+                    found[row] = UNKNOWN
+        return found
+
+    def by_file(self, file: bytes, path: str, *, trust_name: bool) -> int:
+        """The item that is this very file, or else has its bytes, or else its name."""
+        inside = file.decode(errors="surrogateescape").removeprefix(self._root + "/")
+        if inside in self._exact:
+            return self._exact[inside]
+        [named] = self.by_paths([path])
+        if named == UNKNOWN:
+            [named] = self.by_paths([os.path.basename(path)])
+        twins = self._with_bytes_of(file)
+        if twins:
+            return named if named in twins else next(iter(twins))
+        converted = os.path.splitext(inside)[1] != os.path.splitext(path)[1]  # by our own export
+        return named if trust_name or converted or named == UNKNOWN else OTHER_BYTES
+
+    def _search(self, given: str) -> tuple[int, Parts]:
+        if (item := self._exact.get(given.removeprefix("./"))) is not None:
+            return item, ()
+        path = given.strip()
+        if uploaded := _UPLOAD.fullmatch(path):
+            name = _UPLOAD_PREFIX.sub("", unquote(uploaded[1]))
+            return self._uploads.get(_as_uploaded(name), UNKNOWN), ()
+        if address := _LOCAL_FILE.fullmatch(path) or _URL.fullmatch(path):
+            path = unquote(address[1], errors="surrogateescape")
+        elif path.startswith("'"):  # another tool's guard against formulas
+            path = path if path in self._exact else path[1:]
+        for prefix in (self._root + "/", self._items.folder.name + "/"):
+            if path.startswith(prefix) and path[len(prefix) :] in self._exact:
+                return self._exact[path[len(prefix) :]], _parts(prefix)
+        for key in (_composed, _caseless) if names_a_file(path) else (_stem,):
+            if key not in self._indexes:
+                self._indexes[key] = _Index(self._present, self._root, key)
+            if (found := self._indexes[key].find(path))[0] != UNKNOWN:
+                return found
+        return UNKNOWN, ()
+
+    @cached_property
+    def _present(self) -> dict[int, str]:
+        return {item: self._paths[item] for item in self._items.present.nonzero()[0].tolist()}
+
+    @cached_property
+    def _uploads(self) -> dict[str, int]:
+        names = self._present.items()
+        return _unique((_as_uploaded(os.path.basename(path)), item) for item, path in names)
+
+    @cached_property
+    def _unhashed(self) -> defaultdict[int, list[Item]]:
+        by_size = defaultdict(list)
+        for item in self._items.since():
+            if item.presence == "present":
+                by_size[item.size].append(item)
+        return by_size
+
+    def _with_bytes_of(self, file: bytes) -> dict[int, None]:
+        """Reads only the items of the same size, and each of those once."""
+        for item in self._unhashed.pop(os.stat(file).st_size, ()):
+            self._by_hash[item.hash or hash_or_none(self._items.file(item.path))][item.id] = None
+        return self._by_hash.get(file_hash(file), {})
+
+
+def _unique(pairs: Iterable[tuple[Key, int]]) -> dict[Key, int]:
+    index: dict[Key, int] = {}
+    for key, item in pairs:
+        index[key] = AMBIGUOUS if key in index else item
+    return index

@@ -1,0 +1,192 @@
+"""Applying a trained model to new files."""
+
+import os
+import pkgutil
+import warnings
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+
+from termlabel.arrays import Ints
+from termlabel.errors import UserError
+from termlabel.exchange.cells import spelled
+from termlabel.exchange.destination import Destination
+from termlabel.exchange.formats import WRITERS, format_name
+from termlabel.exchange.formats.model import VERSION, packed
+from termlabel.exchange.selection import Progress, silent
+from termlabel.features.extractor import Extractor
+from termlabel.learners.saved import Saved, load_classifier
+from termlabel.media.scan import scan
+from termlabel.opening import PathLike, changed_options, existing_folder
+from termlabel.session import registry
+from termlabel.session.options import Options
+from termlabel.session.store import Session
+from termlabel.standing import Standing
+from termlabel.supply import Supply
+from termlabel.text import printable
+
+_ROWS_AT_ONCE = 4096
+
+
+class Prediction(NamedTuple):
+    """A file that cannot be read has an `error` and nothing else."""
+
+    path: Path
+    label: str | None = None
+    confidence: float | None = None
+    margin: float | None = None
+    sure: bool = False  # the session would auto-label at this margin
+    error: str | None = None
+
+
+class Model:
+    """`Model.load("pets.safetensors").predict(["new/1.jpg"])[0].label`"""
+
+    def __init__(self, saved: Saved, options: Options) -> None:
+        self._classifier, self._about = saved
+        self._options = options
+        self.classes: list[str | None] = self._about["classes"]  # None for one since removed
+        self.accuracy: dict[str, Any] | None = self._about["accuracy"]
+
+    @classmethod
+    def load(
+        cls,
+        source: PathLike,
+        *,
+        model: str | None = None,
+        device: str | None = None,
+        threads: int | None = None,
+    ) -> Self:
+        """From an exported file or a session. `model` says where the backbone's weights are now."""
+        if os.path.isfile(source) or str(source).endswith(".safetensors"):
+            saved = _exported(Path(source))
+        else:
+            with Session(registry.find_session(source)) as session:
+                saved = packed(Standing(session))
+        changes = {"model": model or saved.about["backbone"], "device": device, "threads": threads}
+        return cls(saved, changed_options(Options(), changes))
+
+    def predict(self, paths: Iterable[PathLike], progress: Progress = silent) -> list[Prediction]:
+        """One prediction for each picture or sound, in order."""
+        if isinstance(paths, str | os.PathLike):
+            raise UserError("paths is one path. Give a list of files.")
+        files = [Path(path) for path in paths]
+        progress("loading", 0, 0)
+        with closing(Supply(self._extractor, Path())) as supply:
+            supply.extend([os.fsencode(file) for file in files])
+            readable = self._embed(supply, progress)
+            tables = supply.tables()
+        results = [Prediction(f, error=supply.failures.get(i)) for i, f in enumerate(files)]
+        threshold = self._about["threshold"]
+        for start in range(0, len(readable), _ROWS_AT_ONCE):
+            items = readable[start : start + _ROWS_AT_ONCE]
+            probabilities = self._classifier.predict(tables, items)
+            second, first = np.partition(probabilities, -2, axis=1)[:, -2:].T
+            columns = (items, probabilities.argmax(axis=1), first, first - second)
+            for item, top, confidence, margin in zip(*(c.tolist() for c in columns), strict=True):
+                sure = threshold is not None and margin >= threshold
+                results[item] = Prediction(files[item], self.classes[top], confidence, margin, sure)
+        return results
+
+    def _embed(self, supply: Supply, progress: Progress) -> Ints:
+        """A second pass depends on the first, so ask the classifier until it wants no more."""
+        while True:
+            readable = np.setdiff1d(np.arange(len(supply)), list(supply.failures))
+            wants = self._classifier.wants(supply.tables(), readable)
+            if not any(map(len, wants.values())):
+                return readable
+            for name, items in wants.items():
+                supply.request(name, items)
+                while supply.work(name) is not None:
+                    progress("embedding", int(supply.ready(name)[items].sum()), len(items))
+
+    @cached_property
+    def _extractor(self) -> Extractor:
+        options = self._options
+        extractor = Extractor(options.model, options.device, options.threads)
+        if _essence(extractor.describe()) != _essence(self._about["preprocessing"]):
+            raise UserError(
+                f"This model was trained on other features than {printable(extractor.name)} gives "
+                "here. Pass the weights that it was trained with as --model, or train it again."
+            )
+        return extractor
+
+
+def predict(
+    source: PathLike,
+    folder: PathLike,
+    out: PathLike | None = None,
+    *,
+    overwrite: bool = False,
+    model: str | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+    progress: Progress = silent,
+    on_problem: Callable[[str], None] = warnings.warn,
+) -> list[Prediction]:
+    """Label every file under `folder`, and write them to the sheet `out` if one is named."""
+    root = existing_folder(folder)
+    if out is not None:
+        chosen = WRITERS[format_name(Path(out))]
+        if chosen.holds != "rows":
+            raise UserError(f"--out {printable(out)} is no sheet. End it in .csv, .tsv or .jsonl.")
+        destination = Destination(Path(out), None, overwrite=overwrite)
+    loaded = Model.load(source, model=model, device=device, threads=threads)
+    paths = sorted(found.path for found in scan(root, on_problem))
+    results = loaded.predict([root / os.fsdecode(path) for path in paths], progress)
+    if out is not None:
+        with destination.draft() as draft:
+            pkgutil.resolve_name(chosen.writer)(_columns(paths, results), draft)
+    return results
+
+
+def _columns(paths: list[bytes], results: list[Prediction]) -> dict[str, list[Any]]:
+    """With a `source`, so that an import never takes them for a person's labels."""
+    labels = [each.label or "" for each in results]
+    return {
+        "path": list(map(spelled, paths)),
+        "label": labels,
+        "source": [
+            "unreadable" if e.error else "auto" if e.label else "unlabeled" for e in results
+        ],
+        "guess": labels,
+        "confidence": [each.confidence and round(each.confidence, 4) for each in results],
+        "margin": [each.margin and round(each.margin, 4) for each in results],
+        "sure": [each.sure for each in results],
+    }
+
+
+class _About(Struct):
+    backbone: str
+    preprocessing: dict[str, Any]
+    classes: list[str | None]
+    threshold: float | None
+    accuracy: dict[str, Any] | None
+
+
+def _exported(path: Path) -> Saved:
+    saved = load_classifier(path.expanduser())
+    with suppress(msgspec.ValidationError):
+        if saved:
+            if msgspec.convert(saved.about, dict).get("version", VERSION) != VERSION:
+                raise UserError(f"{printable(path)} is from a newer termlabel. Upgrade to use it.")
+            if len(msgspec.convert(saved.about, _About).classes) == len(saved.classifier.classes):
+                return saved
+    raise UserError(
+        f"{printable(path)} is missing, damaged or no termlabel model. Give a session, or a file "
+        "from: termlabel export SESSION model.safetensors"
+    )
+
+
+def _essence(preprocessing: dict[str, Any]) -> object:
+    """What must agree. Precision follows the machine, and changes features only slightly."""
+    return preprocessing.get("weights"), {
+        name: {key: value for key, value in each.items() if key not in ("precision", "key")}
+        for name, each in preprocessing.get("inputs", {}).items()
+    }

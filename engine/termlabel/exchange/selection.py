@@ -1,0 +1,105 @@
+"""The items of one export, with all that a format may want to say of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from termlabel.arrays import Floats, Ints, Mask
+from termlabel.exchange.cells import spelled
+from termlabel.exchange.splits import Split, event_numbers
+from termlabel.standing import SOURCES, Standing
+
+Progress = Callable[[str, int, int], None]
+"""Told the task's name, how much of it is done, and its total (0 while unknown)."""
+
+
+def silent(task: str, done: int, total: int) -> None:
+    pass
+
+
+@dataclass
+class Selection:
+    """Arrays and lists are by row."""
+
+    standing: Standing
+    items: Ints
+    paths: list[bytes]
+    fill: bool = False
+    link: bool = False
+    progress: Progress = silent
+    split: Split | None = None
+    notes: list[str] = field(default_factory=list)  # for the summary and the card
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @cached_property
+    def labels(self) -> Ints:
+        return (self.standing.filled_labels if self.fill else self.standing.labels)[self.items]
+
+    @cached_property
+    def filled(self) -> Mask:
+        return self.labels != self.standing.labels[self.items]  # type: ignore[no-any-return]
+
+    @cached_property
+    def sources(self) -> Ints:
+        return np.where(self.filled, SOURCES.index("auto"), self.standing.sources[self.items])
+
+    @cached_property
+    def auto(self) -> Mask:
+        return self.sources == SOURCES.index("auto")  # type: ignore[no-any-return]
+
+    @cached_property
+    def events(self) -> Ints:
+        return event_numbers(self.standing)[self.items]
+
+    @cached_property
+    def classes(self) -> dict[int, str]:
+        """Those that label a row, in the session's order."""
+        used = set(np.unique(self.labels).tolist())
+        return {id_: name for id_, name in self.standing.state.classes.names.items() if id_ in used}
+
+    @cached_property
+    def split_names(self) -> list[str]:
+        """Empty for a row that is in none."""
+        if self.split is None:
+            return [""] * len(self)
+        names = [*self.split.names, ""]
+        return [names[side] for side in self.split.sides.tolist()]
+
+    def columns(self) -> dict[str, list[Any]]:
+        standing, items = self.standing, self.items
+        guesses, predictions = standing.guesses[items], standing.predictions
+        # A certified guess may be an earlier model's, whose scores are gone.
+        scored = (guesses >= 0) & (
+            guesses == standing.state.classes.all_current(predictions.guess[items])
+        )
+        columns: dict[str, list[Any]] = {
+            "path": list(map(spelled, self.paths)),
+            "label": self._names(self.labels),
+            "source": [SOURCES[source] for source in self.sources.tolist()],
+            "guess": self._names(guesses),
+            "confidence": scores(predictions.confidence[items], scored),
+            "margin": scores(predictions.margin[items], scored),
+            "group": self.events.tolist(),
+            "certified": standing.certified[items].tolist(),
+            "missing": (~standing.present[items]).tolist(),
+        }
+        if self.fill:
+            columns["filled"] = self.filled.tolist()
+        if self.split:
+            columns["split"] = self.split_names
+        return columns
+
+    def _names(self, labels: Ints) -> list[str]:
+        names = self.standing.state.classes.names
+        return [names.get(label, "") for label in labels.tolist()]
+
+
+def scores(values: Floats, known: Mask) -> list[float | None]:
+    cells = values.astype(np.float64).round(4).astype(object)
+    cells[~known] = None
+    return list(cells)

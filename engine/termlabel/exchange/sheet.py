@@ -1,0 +1,173 @@
+"""Rows of cells, from any kind of sheet: finding the header and the columns that matter."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+from termlabel.exchange.card import some
+from termlabel.exchange.cells import cell_text
+from termlabel.exchange.entries import Entry, Reading
+from termlabel.media.scan import PICTURE_SUFFIXES, SOUND_SUFFIXES
+from termlabel.standing import SOURCES
+from termlabel.text import printable
+
+Row = tuple[int, Sequence[str]]
+"""A line number and its cells."""
+
+HEAD_ROWS = 100
+
+_FILE_HEADING = re.compile(
+    "(relative|full|original)?(image|img|photo|picture|audio|sound|clip|f)?(file)?(name|path)?s?"
+)
+_WEAK_FILE_HEADING = re.compile("(image|img|file|photo)?(id|url|uri)")
+_LABEL_HEADING = re.compile(
+    "(true|final|human|image)?(labels?|class(es|ification)?|category|species|tags?|choices?"
+    "|annotation|target|groundtruth)(name)?"
+)
+_SUFFIXES = tuple(suffix.decode() for suffix in PICTURE_SUFFIXES | SOUND_SUFFIXES)
+
+
+class Layout(NamedTuple):
+    """Column numbers. The last three are in our own exports."""
+
+    path: int
+    label: int
+    source: int | None = None
+    guess: int | None = None
+    missing: int | None = None
+
+    def entry(self, where: int | str, cells: Sequence[str]) -> Entry:
+        entry = Entry(where, cells[self.path], cells[self.label])
+        # Someone else's `source` column says where a picture came from.
+        if self.source is not None and (source := cells[self.source].strip().lower()) in SOURCES:
+            entry.source = source
+            entry.guess = None if self.guess is None else cells[self.guess]
+            entry.missing = self.missing is not None and cells[self.missing].lower() == "true"
+        return entry
+
+
+def heading_key(cell: str) -> str:
+    """What `File Name`, `file_name` and `filename:` share."""
+    return re.sub(r"[\W_]+", "", cell.casefold())
+
+
+def names_a_file(cell: str) -> bool:
+    return cell.rstrip().lower().endswith(_SUFFIXES)
+
+
+def is_heading(cell: str, reading: Reading) -> bool:
+    key = heading_key(cell)
+    return _is_label(key, reading) or _file_rank(key, reading) > 0
+
+
+def label_columns(headings: Sequence[str], reading: Reading) -> list[int]:
+    return [at for at, cell in enumerate(headings) if _is_label(heading_key(cell), reading)]
+
+
+def layout_of(headings: Sequence[str], sample: Iterable[Sequence[str]], reading: Reading) -> Layout:
+    """Refuses to guess: an import cannot be undone."""
+    keys = list(map(heading_key, headings))
+    named = [heading for heading in headings if heading.strip()]
+    labels = label_columns(headings, reading)
+    if len(labels) != 1:
+        cause = "several label columns" if labels else "no label column"
+        among = [headings[at] for at in labels] or named
+        raise reading.refusal(f"has {cause}. Give --label-column one of: {some(among, 12)}.")
+    files = {at: cell for cells in sample for at, cell in enumerate(cells) if names_a_file(cell)}
+    ranks = {
+        at: (at in files, rank, "/" in files.get(at, "").replace("\\", "/"))
+        for at, key in enumerate(keys)
+        if at != labels[0]
+        and ((rank := _file_rank(key, reading)) or (at in files and not reading.path_column))
+    }
+    if not ranks:
+        raise reading.refusal(
+            f"has no column of file names. Give --path-column one of: {some(named, 12)}."
+        )
+    ours = (keys.index(key) if key in keys else None for key in Layout._fields[2:])
+    return Layout(max(ranks, key=ranks.__getitem__), labels[0], *ours)
+
+
+def header_index(head: Sequence[Row], reading: Reading) -> int | None:
+    """The header among the first rows: the last to look like one, above the first file name."""
+    filled = [[cell for cell in cells if cell.strip()] for _, cells in head]
+    first = next(
+        (at for at, cells in enumerate(filled) if len(cells) > 1 and any(map(names_a_file, cells))),
+        None,
+    )
+    known = [sum(is_heading(cell, reading) for cell in cells) for cells in filled[:first]]
+    full = [
+        at for at, count in enumerate(known) if count > 1 and label_columns(filled[at], reading)
+    ]
+    if full:
+        return full[0 if first is None else -1]
+    wide = [at for at, cells in enumerate(filled[:first]) if len(cells) > 1]
+    return max(wide if first is None else wide[::-1], key=known.__getitem__) if wide else None
+
+
+def read_sheet(rows: Iterator[Row], reading: Reading) -> Iterator[Entry]:
+    rows = (row for row in rows if "".join(row[1]).strip())
+    head = list(islice(rows, HEAD_ROWS))
+    if not head:
+        raise reading.refusal("is empty. Give a sheet with a file name and a label in each row.")
+    if (header := header_index(head, reading)) is None:
+        body, headings = _without_header(head, reading)
+    else:
+        body, headings = head[header + 1 :], head[header][1]
+    layout = layout_of(headings, (cells for _, cells in body), reading)
+    if header is not None:
+        reading.notes.append(
+            f"Read the columns {printable(headings[layout.path].strip())} and "
+            f"{printable(headings[layout.label].strip())}."
+        )
+    width, needed = len(headings), max(layout.path, layout.label, layout.source or 0) + 1
+    while not headings[width - 1].strip() and width > needed:
+        width -= 1
+    for line, cells in chain(body, rows):
+        if len(cells) != width:
+            if cells[0].startswith("#") and not any(map(names_a_file, cells)):
+                continue
+            if len(cells) < needed or "".join(cells[width:]).strip():
+                yield Entry(line, fault=f"has {len(cells)} cells where {width} are expected")
+                continue
+            cells = [*cells, *[""] * (width - len(cells))]
+        entry = layout.entry(line, cells)
+        if entry.label.startswith("'"):
+            entry.label, entry.guess = (
+                cell_text(entry.label),
+                entry.guess and cell_text(entry.guess),
+            )
+        if entry.path != headings[layout.path]:  # joined sheets repeat the header
+            yield entry
+
+
+def _without_header(head: list[Row], reading: Reading) -> tuple[list[Row], list[str]]:
+    """Two columns need no header. The one without file names holds the labels."""
+    for start, (_, cells) in enumerate(head):
+        if files := [at for at, cell in enumerate(cells) if names_a_file(cell)]:
+            used = {at for _, row in head[start:] for at, cell in enumerate(row) if cell.strip()}
+            if len(used) == 2 and not (reading.path_column or reading.label_column):
+                names = {files[0]: "path", **dict.fromkeys(used - {files[0]}, "label")}
+                return head[start:], [names.get(at, "") for at in range(max(used) + 1)]
+            break
+    raise reading.refusal(
+        f"has no header in its first {HEAD_ROWS} rows. Head its columns path and label, and "
+        "separate them with commas, semicolons or tabs."
+    )
+
+
+def _is_label(key: str, reading: Reading) -> bool:
+    if reading.label_column is not None:
+        return key == heading_key(reading.label_column)
+    return _LABEL_HEADING.fullmatch(key) is not None
+
+
+def _file_rank(key: str, reading: Reading) -> int:
+    if reading.path_column is not None:
+        return int(key == heading_key(reading.path_column))
+    if key == "path":
+        return 3
+    if len(key) > 1 and _FILE_HEADING.fullmatch(key):
+        return 2
+    return int(_WEAK_FILE_HEADING.fullmatch(key) is not None)

@@ -1,0 +1,136 @@
+"""`--split`: stratified by class, with each event on one side."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from termlabel.arrays import Ints, Mask
+from termlabel.errors import UserError
+from termlabel.grouping import Grouper
+from termlabel.session.events import NONE
+from termlabel.standing import Standing
+from termlabel.text import printable
+
+
+class Split(NamedTuple):
+    names: tuple[str, ...]
+    sides: Ints  # by row, an index into `names`, or NONE for a row with no label
+
+
+def parse_shares(text: str, halves: tuple[str, str]) -> dict[str, float]:
+    """`80/10/10` or `0.8/0.2`, by name. A part of 0 is left out."""
+    try:
+        parts = [float(part.strip().removesuffix("%")) for part in re.split("[/,:]", text)]
+    except ValueError:
+        parts = []
+    total = sum(parts)
+    whole = any(math.isclose(total, each, rel_tol=0.011) for each in (1, 100))
+    if len(parts) not in (2, 3) or not whole or min(parts) < 0 or not 0 < parts[0] < total:
+        raise UserError(
+            f"--split {printable(text)} is not understood. Give two or three shares that add up "
+            "to 100, as in 80/20 or 80/10/10."
+        )
+    names = halves if len(parts) == 2 else ("train", "val", "test")
+    return {name: part / total for name, part in zip(names, parts, strict=True) if part}
+
+
+def event_numbers(standing: Standing) -> Ints:
+    """By item, the lowest id in its event. Twins are one event, whatever their groups."""
+    items, groups = standing.session.items, standing.predictions.groups
+    rule = standing.state.options.group_by or "auto"
+    # The engine's groups may predate the rule or some files, but capture times are slow to read.
+    timed = rule.startswith("time") and (groups[standing.state.usable] >= 0).all()
+    if rule != "auto" and not timed:
+        grouper = Grouper(rule, items.folder)
+        grouper.extend(items.paths()[: len(groups)])
+        groups = grouper.groups()
+    events = np.arange(len(groups))
+    grouped = np.flatnonzero(groups >= 0)
+    _, first, inverse = np.unique(groups[grouped], return_index=True, return_inverse=True)
+    events[grouped] = grouped[first][inverse]
+    originals = standing.state.originals
+
+    def root(item: int) -> int:
+        while events[item] != item:
+            events[item] = events[events[item]]
+            item = events[item]
+        return item
+
+    for twin in np.flatnonzero(originals != np.arange(len(originals))).tolist():
+        low, high = sorted((root(twin), root(originals[twin])))
+        events[high] = low
+    while not np.array_equal(events, parents := events[events]):
+        events = parents
+    return events
+
+
+def assign(labels: Ints, events: Ints, checked: Mask, shares: Sequence[float], seed: int) -> Ints:
+    """Each row's side. The last side takes the events with a `checked` row first.
+
+    scikit-learn's StratifiedGroupKFold makes only equal folds, and can prefer no rows.
+    """
+    rows = np.flatnonzero(labels >= 0)
+    _, units, sizes = np.unique(events[rows], return_inverse=True, return_counts=True)
+    members: defaultdict[int, dict[int, int]] = defaultdict(dict)
+    for unit, label in zip(units.tolist(), labels[rows].tolist(), strict=True):
+        members[unit][label] = members[unit].get(label, 0) + 1
+    quotas = _Quotas(list(members.values()), shares)
+    order = np.random.default_rng(seed).permutation(len(sizes))
+    placed = np.full(len(sizes), NONE)
+    last = len(shares) - 1
+    for unit in order[np.isin(order, units[checked[rows]])].tolist():
+        if quotas.has_room(last, members[unit]):
+            placed[unit] = quotas.place(last, members[unit])
+    rest = order[placed[order] == NONE]
+    # Large events go first, so that small ones can even out what they leave.
+    for unit in rest[np.argsort(-sizes[rest], kind="stable")].tolist():
+        placed[unit] = quotas.place(quotas.neediest(members[unit]), members[unit])
+    sides = np.full(len(labels), NONE)
+    sides[rows] = placed[units]
+    return sides
+
+
+class _Quotas:
+    """How much of each class each side has. An event is its count of rows by class."""
+
+    def __init__(self, events: list[dict[int, int]], shares: Sequence[float]) -> None:
+        self._shares = shares
+        self._sides = range(len(shares))
+        self._totals: defaultdict[int, int] = defaultdict(int)
+        for event in events:
+            for label, count in event.items():
+                self._totals[label] += count
+        self._events_left = Counter(label for event in events for label in event)
+        self._held = {label: [0] * len(shares) for label in self._totals}
+
+    def has_room(self, side: int, event: dict[int, int]) -> bool:
+        """Whether the event would bring the side nearer its share, and starve no other."""
+        return all(
+            self._held[label][side] + count / 2 <= self._shares[side] * self._totals[label]
+            and self._events_left[label] >= self._held[label].count(0)
+            and self._events_left[label] > self._held[label][:side].count(0)
+            for label, count in event.items()
+        )
+
+    def neediest(self, event: dict[int, int]) -> int:
+        """Sainte-Laguë's rule, except that a class's last events go where it has none yet."""
+        for label in event:
+            held = self._held[label]
+            if self._events_left[label] <= held.count(0):
+                return held.index(0)
+        fullness = [0.0] * len(self._sides)
+        for label, count in event.items():
+            held, weight = self._held[label], count / self._totals[label]
+            for side in self._sides:
+                fullness[side] += weight * (held[side] + count / 2) / self._shares[side]
+        return fullness.index(min(fullness))
+
+    def place(self, side: int, event: dict[int, int]) -> int:
+        for label, count in event.items():
+            self._held[label][side] += count
+            self._events_left[label] -= 1
+        return side

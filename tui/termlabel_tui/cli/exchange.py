@@ -1,0 +1,207 @@
+"""Commands that bring labels in and take datasets and models out."""
+
+import sys
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from termlabel.errors import UserError
+from termlabel.exchange.formats import WRITERS
+from termlabel.text import printable
+from termlabel_tui.cli.options import JsonOption, RequiredSession
+
+if TYPE_CHECKING:
+    from termlabel.exchange.exporting import Exported
+    from termlabel.exchange.importing import Imported
+
+
+class Only(StrEnum):
+    human = "human"
+
+
+class OnConflict(StrEnum):
+    refuse = "refuse"
+    keep = "keep"
+    replace = "replace"
+
+
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace OUT if it exists.")]
+
+
+def import_labels(
+    session: RequiredSession,
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE_OR_FOLDER",
+            help="CSV, TSV, Excel, JSON Lines, Label Studio's JSON, or class subfolders.",
+        ),
+    ],
+    path_column: Annotated[str | None, typer.Option(help="The file names' heading.")] = None,
+    label_column: Annotated[str | None, typer.Option(help="The labels' heading.")] = None,
+    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
+    on_conflict: Annotated[
+        OnConflict, typer.Option(help="What to do with a label that the session already has.")
+    ] = OnConflict.refuse,
+    skip_bad_rows: Annotated[
+        bool, typer.Option("--skip-bad-rows", help="Import the sound rows, and list the rest.")
+    ] = False,
+    trust_names: Annotated[
+        bool, typer.Option("--trust-names", help="Match resized copies in subfolders by name.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would happen, and store no label.")
+    ] = False,
+    json: JsonOption = False,
+) -> None:
+    """Bring existing labels into a session: all of them, or none."""
+    from termlabel.exchange import importing
+    from termlabel.session.registry import find_session
+    from termlabel.session.store import Session
+    from termlabel_tui.cli.progress import Bar
+    from termlabel_tui.cli.sessions import print_json
+
+    with Session(find_session(session), writable=True) as opened, Bar() as bar:
+        summary = importing.import_labels(
+            opened,
+            source,
+            path_column=path_column,
+            label_column=label_column,
+            sheet=sheet,
+            on_conflict=on_conflict.value,
+            skip_bad_rows=skip_bad_rows,
+            trust_names=trust_names,
+            dry_run=dry_run,
+            progress=bar.update,
+        )
+    if json:
+        print_json(summary)
+    else:
+        _print_imported(summary, on_conflict, dry_run)
+
+
+def export(
+    session: RequiredSession,
+    out: Annotated[Path, typer.Argument(metavar="OUT", help="The file or folder to write.")],
+    format: Annotated[
+        str | None, typer.Option(help=f"One of: {', '.join(WRITERS)}. Default: by OUT's extension.")
+    ] = None,
+    only: Annotated[Only | None, typer.Option(help="Leave out all but a person's labels.")] = None,
+    fill: Annotated[
+        bool, typer.Option("--fill", help="Give undecided items the model's top guess.")
+    ] = False,
+    split: Annotated[
+        str | None, typer.Option(help="Shares for train/val/test, such as 80/10/10 or 80/20.")
+    ] = None,
+    link: Annotated[bool, typer.Option("--link", help="Link the files, not copy them.")] = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write the labels, a dataset or the model."""
+    from termlabel.exchange import exporting
+    from termlabel.opening import scan_now
+    from termlabel.session.registry import find_session
+    from termlabel.session.store import Session
+    from termlabel.standing import Standing
+    from termlabel_tui.cli.progress import Bar
+
+    path = find_session(session)
+    with Bar() as bar:
+        # A session that is open elsewhere, read-only or without its folder exports as it stands.
+        with suppress(UserError), Session(path, writable=True) as opened:
+            scan_now(opened, bar.report)
+        with Session(path) as opened:
+            summary = exporting.export(
+                Standing(opened),
+                out,
+                format=format,
+                only_human=only is not None,
+                fill=fill,
+                split=split,
+                link=link,
+                overwrite=overwrite,
+                progress=bar.update,
+            )
+    _print_exported(summary, out)
+
+
+def predict(
+    source: Annotated[
+        str, typer.Argument(metavar="SESSION_OR_MODEL", help="A session or an exported model.")
+    ],
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The files to label.")],
+    out: Annotated[Path, typer.Option(help="The CSV, TSV or JSON Lines file to write.")],
+    overwrite: Overwrite = False,
+    model: Annotated[
+        str | None, typer.Option(help="The backbone's weights file, if it has moved.")
+    ] = None,
+    device: Annotated[str | None, typer.Option(help="auto, cpu, cuda[:N] or mps.")] = None,
+    threads: Annotated[int | None, typer.Option(help="Cores to use.")] = None,
+) -> None:
+    """Label new files with a trained model."""
+    from termlabel.exchange import predicting
+    from termlabel_tui.cli.progress import Bar
+
+    with Bar() as bar:
+        results = predicting.predict(
+            source,
+            folder,
+            out,
+            overwrite=overwrite,
+            model=model,
+            device=device,
+            threads=threads,
+            progress=bar.update,
+            on_problem=lambda text: print(text, file=sys.stderr),
+        )
+    sure, unreadable = sum(e.sure for e in results), sum(bool(e.error) for e in results)
+    print(
+        f"Wrote {len(results):,} rows to {printable(out)}: {sure:,} sure, "
+        f"{len(results) - sure - unreadable:,} unsure, {unreadable:,} unreadable."
+    )
+
+
+def _print_imported(summary: "Imported", on_conflict: OnConflict, dry_run: bool) -> None:
+    from termlabel.exchange.card import some
+
+    verb = "Would import" if dry_run else "Imported"
+    print(f"{verb} {summary.imported:,} labels from {summary.rows:,} rows.")
+    if summary.new_classes:
+        print(f"New classes: {some(summary.new_classes, 20)}")
+    for count, text in (
+        (summary.unchanged, "Known already"),
+        (summary.blank, "Without a label"),
+        (summary.auto, "Auto-labels, left out"),
+    ):
+        if count:
+            print(f"{text}: {count:,}")
+    fate = {"refuse": "to settle with --on-conflict", "keep": "left out", "replace": "replaced"}
+    for lines, text in (
+        (summary.bad_rows, "Bad rows, to fix or skip" if dry_run else "Bad rows, left out"),
+        (summary.conflicts, f"Conflicts, {fate[on_conflict]}"),
+    ):
+        if lines:
+            print(f"{text}: {len(lines):,}", *lines, sep="\n  ")
+    for note in summary.notes:
+        print(note, file=sys.stderr)
+
+
+def _print_exported(summary: "Exported", out: Path) -> None:
+    if summary.format == "model":
+        print(f"Wrote the model to {printable(out)}.", *summary.notes)
+        return
+    print(
+        f"Wrote {summary.rows:,} items to {printable(out)} as {summary.format}: "
+        f"{summary.human:,} human, {summary.auto:,} auto."
+    )
+    for split in summary.splits:
+        print(
+            f"  {split.name}: {split.items:,} items, {split.auto_share:.1%} auto-labeled, "
+            f"{split.checks:,} random checks"
+        )
+    filled = f", and {summary.filled:,} of them took the top guess" if summary.filled else ""
+    print(f"{summary.undecided:,} items are still undecided{filled}.")
+    for note in summary.notes:
+        print(note, file=sys.stderr)
