@@ -59,13 +59,15 @@ def _responses(levels: Floats, patch: tuple[int, int], cells: tuple[int, int]) -
     padded = np.pad(levels, ((0, 0), (patch[1] // 2,) * 2), "edge")
     patches = sliding_window_view(padded, patch)
     bands, steps = patches.shape[:2]
-    flat = patches.reshape(bands * steps, -1)
-    flat = flat - flat.mean(1, keepdims=True)
-    flat /= np.sqrt(np.square(flat).sum(1, keepdims=True) + flat.shape[1] / 36)
-    strength = np.maximum(flat @ _filters(patch) - 0.2, 0).reshape(bands, -1)
-    by_band = (_pooling(bands, cells[0]) @ strength).reshape(cells[0], steps, _FILTERS)
+    # A band at a time is too small for BLAS to spread over cores that are already busy.
+    flat = patches.reshape(bands, steps, -1)
+    flat = flat - flat.mean(2, keepdims=True)
+    flat /= np.sqrt(np.square(flat).sum(2, keepdims=True) + flat.shape[2] / 36)
+    strength = np.maximum(flat @ _filters(patch) - 0.2, 0)
+    by_time = (_pooling(steps, cells[1]) @ strength).reshape(bands, -1)
+    pooled = (_pooling(bands, cells[0]) @ by_time).reshape(-1, _FILTERS)
     # Filter by filter, so that a short vector drops filters and not bands.
-    return np.asarray(4 * np.sqrt(_pooling(steps, cells[1]) @ by_band).transpose(2, 0, 1).ravel())
+    return np.asarray(4 * np.sqrt(pooled).T.ravel())
 
 
 @cache

@@ -48,8 +48,8 @@ class FeatureCache:
         """Read-only, and long enough for every row that has been returned so far."""
         return self._values
 
-    def __contains__(self, digest: bytes) -> bool:
-        return bool(self.lookup([digest])[0] >= 0)
+    def __contains__(self, digest: object) -> bool:
+        return isinstance(digest, bytes) and bool(self.lookup([digest])[0] >= 0)
 
     def lookup(self, hashes: Sequence[bytes]) -> NDArray[np.int64]:
         """The row of each content hash, or -1."""
@@ -74,7 +74,7 @@ class FeatureCache:
         """Store the vectors that are not there yet, and return the rows of all."""
         halves = to_half(vectors).reshape(len(hashes), self._row_size // 2)
         with self._lock, explaining_disk_errors(self.folder), self._exclusive():
-            absent = np.flatnonzero(self.lookup(hashes) < 0)
+            absent = np.flatnonzero(self.lookup(hashes) < 0).tolist()
             if fresh := {hashes[at]: at for at in absent}:
                 self._append(list(fresh), halves[list(fresh.values())])
             return self.lookup(hashes)

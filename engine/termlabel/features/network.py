@@ -53,7 +53,7 @@ def _accepts(model: Any, side: int) -> bool:
     try:
         model(torch.zeros(1, 3, side, side))
     except (RuntimeError, AssertionError, ValueError):
-        return side == model.pretrained_cfg["input_size"][-1]
+        return bool(side == model.pretrained_cfg["input_size"][-1])
     return True
 
 

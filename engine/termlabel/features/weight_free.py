@@ -51,8 +51,9 @@ class WeightFree:
     def _responses(self, image: NDArray[Any], stride: int, cells: int) -> NDArray[Any]:
         patches = sliding_window_view(image, (_PATCH, _PATCH), (0, 1))[::stride, ::stride].copy()
         patches[:, :, 0] -= patches[:, :, 0].mean((2, 3), keepdims=True)
-        flat = patches.reshape(len(patches) ** 2, -1)
-        flat /= np.sqrt(np.square(flat).sum(1, keepdims=True) + 0.02)
+        # A row at a time is too small for BLAS to spread over cores that are already busy.
+        flat = patches.reshape(*patches.shape[:2], -1)
+        flat /= np.sqrt(np.square(flat).sum(2, keepdims=True) + 0.02)
         strength = np.maximum(np.abs(flat @ self._filters) - 0.2, 0)
         span = len(patches) // cells
         return np.asarray(np.sqrt(strength.reshape(cells, span, cells, span, -1).mean((1, 3))).flat)

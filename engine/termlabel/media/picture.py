@@ -66,7 +66,7 @@ def read_picture(
         raise UnreadableError("the file is empty")
     try:
         try:
-            image = Image.open(file, formats=_formats(head))
+            image: Image.Image = Image.open(file, formats=_formats(head))
         except UnidentifiedImageError:
             file.seek(0)
             if not head.startswith(_TIFF_MAGIC):

@@ -79,7 +79,7 @@ def read_spectrogram(file: BinaryIO, columns: int, bands: int) -> Spectrogram:
         if done < 0.9 * steps and sound.format != "MP3":
             raise UnreadableError("the sound is cut short")
     heard = power[counts > 0] / counts[counts > 0, None].astype(np.float32)
-    banded = _mel_filters(rate, length, bands) @ heard.T
+    banded = np.stack([heard[:, bins] @ shape for bins, shape in _mel_filters(rate, length, bands)])
     return Spectrogram(10 * np.log10(banded + 1e-14), frames / rate * done / steps, rate)
 
 
@@ -109,10 +109,12 @@ def _windows(sound: soundfile.SoundFile, window: int, hop: int) -> Iterator[Floa
 
 
 @lru_cache(maxsize=8)
-def _mel_filters(rate: int, length: int, bands: int) -> Floats:
-    """Triangles that sum to one, never narrower than the transform's own bins."""
+def _mel_filters(rate: int, length: int, bands: int) -> list[tuple[slice, Floats]]:
+    """Each band's bins and their weights: a triangle that sums to one, at least a bin wide."""
     step = mel(rate / 2) / bands
     centers = np.expm1((np.arange(bands) + 0.5) * step)[:, None] * 700
     widths = np.maximum((centers + 700) * step, rate / length)
     filters = np.maximum(0, 1 - np.abs(np.fft.rfftfreq(length, 1 / rate) - centers) / widths)
-    return np.asarray(filters / filters.sum(axis=1, keepdims=True), np.float32)
+    filters = (filters / filters.sum(axis=1, keepdims=True)).astype(np.float32)
+    spans = [slice(used[0], used[-1] + 1) for used in map(np.flatnonzero, filters)]
+    return [(span, weights[span]) for span, weights in zip(spans, filters, strict=True)]
