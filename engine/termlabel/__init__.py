@@ -8,11 +8,21 @@ from termlabel.errors import UserError
 if TYPE_CHECKING:
     from termlabel.api import Labeler, label, resume
     from termlabel.embedding import embed
-    from termlabel.exchange.predicting import Model
+    from termlabel.exchange.predicting import Model, predict
     from termlabel.report.page import write_report
     from termlabel.simulation import simulate
 
-__all__ = ["Labeler", "Model", "UserError", "embed", "label", "resume", "simulate", "write_report"]
+__all__ = [
+    "Labeler",
+    "Model",
+    "UserError",
+    "embed",
+    "label",
+    "predict",
+    "resume",
+    "simulate",
+    "write_report",
+]
 
 # Imported on first use, so that the screen and `status` start quickly.
 _HOMES = {
@@ -20,6 +30,7 @@ _HOMES = {
     "Model": "exchange.predicting",
     "embed": "embedding",
     "label": "api",
+    "predict": "exchange.predicting",
     "resume": "api",
     "simulate": "simulation",
     "write_report": "report.page",

@@ -31,6 +31,7 @@ class Desk:
         self._asking = session.asking()  # the question that is up, then those an undo put off
         self._snapshot: Snapshot | None = None
         self._inbox: deque[Files | Snapshot] = deque()
+        self._promised: list[Question] = []
         self._seeded: list[Question] = []
         self._model: tuple[Predictions, Outlook] | None = None
         self._standing: Standing | None = None
@@ -42,9 +43,10 @@ class Desk:
         return self._asking[0] if self._asking else None
 
     def upcoming(self, count: int) -> list[Question]:
-        """The questions likely to follow, for drawing ahead."""
-        later = self._asking[1:]
-        return [*later, *islice(self._queue(self._asking), count)][:count]
+        """The questions to draw ahead. The first keeps its turn, so that its frame gets used."""
+        queued = list(islice(self._queue(self._asking), count))
+        self._promised = queued[:1] if self._asking else []
+        return [*self._asking[1:], *queued][:count]
 
     @property
     def standing(self) -> Standing:
@@ -116,6 +118,8 @@ class Desk:
         self, events: Sequence[Event], asking: list[Question], found: Findings | None = None
     ) -> None:
         self.session.commit(events, found=found, asking=asking)
+        if events or asking != self._asking:
+            self._promised = []
         self._asking = asking
         if events or found:
             self.on_change()
@@ -133,6 +137,8 @@ class Desk:
                     if snapshot.round:
                         self.session.add_round(snapshot.round)
                         self.on_change()
+                    if snapshot.outlook.phase in ("finishing", "done"):
+                        self._promised = []
                     self._snapshot, self._model, self._standing = snapshot, None, None
             self._inbox.popleft()
 
@@ -159,6 +165,7 @@ class Desk:
             passed.add(original)
             return True
 
+        yield from filter(due, self._promised)
         if snapshot:
             answers = reversed(self.session.ledger.answers)
             since = takewhile(lambda answer: answer.id > snapshot.seen, answers)

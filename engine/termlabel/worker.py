@@ -12,11 +12,11 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import NoReturn
 
-_NICENESS = 15
+_NICENESS, _SESSION_NICENESS = 15, 5
 
 
 def main(session_path: Path, log: Path) -> NoReturn:
-    os.nice(_NICENESS)
+    _give_way()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     channel = os.fdopen(os.dup(1), "wb")
     _redirect_output(log)
@@ -36,6 +36,14 @@ def main(session_path: Path, log: Path) -> NoReturn:
         sys.excepthook(*sys.exc_info())
     finally:
         os._exit(status)  # the other threads may be deep in torch
+
+
+def _give_way() -> None:
+    """Let the screen, sshd and tmux run first. Linux weighs whole sessions before processes."""
+    os.nice(_NICENESS)
+    with suppress(OSError):
+        os.setsid()
+        Path("/proc/self/autogroup").write_text(str(_SESSION_NICENESS))
 
 
 def _redirect_output(log: Path) -> None:

@@ -36,6 +36,16 @@ def test_a_new_ranking_never_replaces_the_picture_that_is_up(desk):
     assert [each.item for each in desk.upcoming(5)] == [7, 8]
 
 
+def test_the_question_that_was_drawn_ahead_keeps_its_turn_until_the_work_is_done(desk):
+    rank(desk, [1, 2])
+    desk.upcoming(3)
+    rank(desk, [7, 8])
+    desk.answer(0)
+    assert [desk.current.item, *(each.item for each in desk.upcoming(3))] == [2, 7, 8]
+    desk.receive(Snapshot(desk.session.ledger.seen, [], Outlook(phase="done")))
+    assert desk.upcoming(3) == []
+
+
 def test_a_late_ranking_does_not_ask_what_was_answered_since(desk):
     seen = desk.session.ledger.seen
     rank(desk, [1, 2])

@@ -1,13 +1,13 @@
 """The `termlabel` command."""
 
-import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from termlabel.errors import UserError
-from termlabel_tui.cli import learning, sessions
+from termlabel_tui.cli import doctor, exchange, label, learning, report, sessions
 
 # Plain help: rich takes longer to import than `--help` may take in all.
 app = typer.Typer(
@@ -16,32 +16,25 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for command in (
-    sessions.init,
-    sessions.sessions,
-    sessions.status,
-    learning.train,
-    learning.embed,
-    learning.simulate,
-):
-    app.command()(command)
-
-# PENDING-BEGIN
-import importlib  # noqa: E402
-
-for module, names in {
-    "label": "demo label resume watch",
-    "exchange": "import_labels export predict",
-    "report": "report",
-    "doctor": "doctor",
-}.items():
-    if os.path.exists(os.path.join(os.path.dirname(__file__), f"{module}.py")):
-        for name in names.split():
-            if function := getattr(
-                importlib.import_module(f"termlabel_tui.cli.{module}"), name, None
-            ):
-                app.command(name.removesuffix("_labels"))(function)
-# PENDING-END
+COMMANDS: dict[str, Callable[..., None]] = {
+    "demo": label.demo,
+    "label": label.label,
+    "resume": label.resume,
+    "sessions": sessions.sessions,
+    "init": sessions.init,
+    "status": sessions.status,
+    "watch": label.watch,
+    "import": exchange.import_labels,
+    "train": learning.train,
+    "export": exchange.export,
+    "predict": exchange.predict,
+    "embed": learning.embed,
+    "simulate": learning.simulate,
+    "report": report.report,
+    "doctor": doctor.doctor,
+}
+for name, command in COMMANDS.items():
+    app.command(name)(command)
 
 
 @app.callback(invoke_without_command=True)
@@ -59,8 +52,6 @@ def start(
         print(f"termlabel {installed('termlabel')}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        from termlabel_tui.cli import label
-
         label.pick()
 
 
