@@ -6,13 +6,13 @@ SpaceX's and the astronaut NASA's (both in the public domain).
 
 import random
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from PIL import Image
+from PIL import Image, ImageOps
 
 from termlabel.errors import UserError
 from termlabel.places import cache_dir
@@ -35,6 +35,16 @@ _PHOTOS = {
     "astronaut": _Photo("astronaut.png", (150, 40, 300, 240)),
 }
 CLASSES = tuple(_PHOTOS)
+
+# None of these troubles a person, but they give the model something to be unsure of.
+_MISHAPS: tuple[tuple[float, Callable[[Image.Image], Image.Image]], ...] = (
+    (0.5, ImageOps.mirror),
+    (0.1, lambda view: view.convert("L").convert("RGB")),
+    (0.1, lambda view: view.reduce(8).resize(view.size, Image.Resampling.BILINEAR)),
+    (0.06, lambda view: Image.merge("RGB", view.split()[::-1])),
+    (0.06, ImageOps.flip),
+    (0.06, lambda view: view.transpose(Image.Transpose.ROTATE_90)),
+)
 
 
 def demo_folder(count: int = COUNT) -> Path:
@@ -89,8 +99,9 @@ def _view(
     x = chance.uniform(max(0, right - width), min(left, image.width - width))
     y = chance.uniform(max(0, bottom - height), min(top, image.height - height))
     view = image.resize(SIZE, Image.Resampling.BILINEAR, (x, y, x + width, y + height))
-    if chance.random() < 0.5:
-        view = view.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+    for odds, mishap in _MISHAPS:
+        if chance.random() < odds:
+            view = mishap(view)
     gamma, warmth = 2 ** chance.uniform(-0.6, 0.6), chance.uniform(-0.2, 0.2)
     powers = (gamma * (1 - warmth), gamma, gamma * (1 + warmth))
     return view.point([int(255 * (level / 255) ** each) for each in powers for level in range(256)])

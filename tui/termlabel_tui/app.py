@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, ClassVar, TypeVar
 
+from textual import events
 from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
@@ -58,6 +59,14 @@ class TermlabelApp(GraphicsApp[Result]):
         if self._settings.keys:
             self.set_keymap(self._settings.keys)
         self.theme_changed_signal.subscribe(self, self._remember_theme)
+
+    async def on_event(self, event: events.Event) -> None:
+        typed = isinstance(event, events.Key) and event.is_printable and event.character
+        # A `Field` is not found by its class, which is slow to import.
+        if typed and (type_character := getattr(self.focused, "type_character", None)):
+            type_character(typed)
+        else:
+            await super().on_event(event)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         if isinstance(screen, KeyedScreen):

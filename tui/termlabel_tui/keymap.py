@@ -37,14 +37,14 @@ class Key(NamedTuple):
 
 
 _CLASSES = [Key(id_, "give it that class") for id_ in CLASS_KEYS]
-_FIND = Key("find", "find a class by typing, or name a new one", "class")
-_UNUSABLE = Key("unusable", "unusable: leave it out of the data set", "unusable")
-_UNDO = Key("undo", "undo, as far back as you like", "undo")
+_FIND = Key("find", "find a class, or name one", "class")
+_UNUSABLE = Key("unusable", "unusable: leave it out", "unusable")
+_UNDO = Key("undo", "undo, to any depth", "undo")
 _ZOOM = Key("zoom", "zoom and pan", "zoom")
 _LOOK = [Key("contrast", "stretch the contrast"), Key("play", "play or stop a sound", "play")]
 _LIKE = [
-    Key("neighbors", "more like this: its nearest unlabeled neighbors", "similar"),
-    Key("frames", "the other frames of its event"),
+    Key("neighbors", "more like this picture", "similar"),
+    Key("frames", "other frames of its event"),
 ]
 _PAGES = [Key("page_up", "page back"), Key("page_down", "page on")]
 _LIST = [
@@ -53,7 +53,7 @@ _LIST = [
 _ARROWS = [Key(way, f"move {way}") for way in ("left", "right", "up", "down")]
 _HELP = [Key("palette", "commands and themes"), Key("help", "these keys", "help")]
 _BACK = [*_HELP, Key("back", "go back", "back")]
-_QUIT = [*_HELP, Key("quit", "quit; everything is already saved", "quit")]
+_QUIT = [*_HELP, Key("quit", "quit; all is saved", "quit")]
 _STEP = [Key("left", "previous"), Key("right", "next")]
 _TILES = [_FIND, _UNDO, _ZOOM, *_CLASSES, _UNUSABLE, *_LOOK, *_ARROWS, *_PAGES]
 _HISTORY = [
@@ -67,32 +67,32 @@ SCREENS: dict[str, list[Key]] = {
     "label": [
         *_CLASSES,
         Key("accept", "take the model's top guess", "accept"),
-        *(Key(id_, "take its next guesses") for id_ in GUESS_KEYS[1:]),
+        *(Key(id_, "take its 2nd to 5th guess") for id_ in GUESS_KEYS[1:]),
         Key("skip", "skip it for now", "skip"),
         _UNDO,
-        Key("grid", "grid: confirm a page of one class at once", "grid"),
+        Key("grid", "grid: confirm a whole page", "grid"),
         _ZOOM, _FIND, *_LOOK,
         Key("browse", "browse and fix labels", "browse"),
-        Key("history", "step back through your answers"),
+        Key("history", "step back through history"),
         Key("mistakes", "review likely mistakes", "mistakes"),
         *_LIKE,
-        Key("last_neighbors", "more like the last one that you labeled"),
-        Key("classes", "edit classes: add, rename, merge, remove", "edit classes"),
-        Key("target", "change the target or the threshold", "target"),
-        Key("figures", "view all figures and the matrix's history", "figures"),
+        Key("last_neighbors", "more like the last one"),
+        Key("classes", "add, rename, merge classes", "edit classes"),
+        Key("target", "change target or threshold", "target"),
+        Key("figures", "view all the figures", "figures"),
         _UNUSABLE,
-        Key("close", "close a notice, or go on after done"),
+        Key("close", "close a notice, or go on"),
         *_QUIT,
     ],
     "grid": [
         Key("mark", "mark it as wrong, or unmark it", "wrong"),
-        Key("accept", "confirm the page", "confirm page"),
+        Key("accept", "confirm the page", "confirm"),
         Key("next", "next class", "next class"),
         Key("previous", "previous class"),
         Key("mark_all", "mark the whole page, or unmark it"),
         *_TILES,
         Key("which", "go to a class by name", "go to class"),
-        Key("order", "least sure first, or surest first", "order"),
+        Key("order", "undecided, least sure or surest first", "order"),
         *_BACK,
     ],
     "similar": [
@@ -106,7 +106,7 @@ SCREENS: dict[str, list[Key]] = {
     "browse": [
         Key("next", "next source: history, by you, auto and so on", "source"),
         Key("previous", "previous source"),
-        Key("which", "show only one class", "which class"),
+        Key("which", "show only one class", "filter"),
         Key("file_name", "show only file names that hold some text", "file"),
         Key("order", "order by time, confidence or name", "order"),
         Key("under", "show only confidences under a figure"),

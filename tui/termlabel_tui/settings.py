@@ -60,7 +60,7 @@ def _theme_file() -> Path:
 def _checked(id_: str, given: str) -> str:
     """`given` in Textual's names, where `/` is `slash`."""
     if id_ not in DEFAULTS:
-        raise ValueError(f"there is no action {id_}; the help (?) lists them")
+        raise ValueError(f"there is no action {id_}; the actions are {', '.join(DEFAULTS)}")
     if not all(map(str.strip, given.split(","))):
         raise ValueError(f'{id_} has an empty key; write "space" or "comma" for those')
     names = list(BindingsMap([(given, id_)]).key_to_bindings)

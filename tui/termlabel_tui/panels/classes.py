@@ -1,12 +1,14 @@
 """Each class's key, counts and own figures."""
 
+from termlabel.quality.accuracy import ClassFigures
 from termlabel.standing import Standing
 from termlabel_tui.legend import Legend
 from termlabel_tui.panels import ink
 from termlabel_tui.panels.ink import BOLD, FAINT, GOOD, HUMAN, KEY, MUTED, PLAIN, Line
 
-_SCORED_WIDTH = 48
-_BAR_WIDTH = 24
+_SCORE_ROOM = 8
+_LEAST_NAME = 9
+_LEAST_BAR, _MOST_BAR = 10, 48
 
 
 class ClassTable:
@@ -21,29 +23,30 @@ class ClassTable:
         return self.human[class_id] + self.auto[class_id]
 
     def head(self, width: int) -> Line:
+        name, scored, _ = self._rooms(width)
         heads = "you".rjust(self._digits) + "auto".rjust(self._digits)
-        heads += "   recall  precision" if width >= _SCORED_WIDTH else ""
-        return [(ink.pad("Classes", 2 + self._name_room(width)), BOLD), (heads, MUTED)]
+        heads += "recall".rjust(_SCORE_ROOM) + "precis.".rjust(_SCORE_ROOM) if scored else ""
+        return [(ink.pad("Classes", 2 + name), BOLD), (heads, MUTED)]
 
     def row(self, class_id: int, width: int) -> Line:
-        line = self._named(class_id, self._name_room(width))
+        name, scored, bar = self._rooms(width)
+        line = self._named(class_id, name)
         line += [
             (f"{self.human[class_id]:{self._digits},}", HUMAN),
             (f"{self.auto[class_id]:{self._digits},}", GOOD),
         ]
-        if width >= _SCORED_WIDTH:
-            score = self._scores.get(class_id)
-            for of, room in ((score and score.labeled, 9), (score and score.guessed, 11)):
-                line += [
-                    (f"{score.right}/{of}".rjust(room), PLAIN)
-                    if score and of
-                    else ("·".rjust(room), FAINT)
-                ]
-        if (spare := min(2 * _BAR_WIDTH, width - ink.length(line) - 2)) >= _BAR_WIDTH // 2:
-            line += [
-                ("  ", PLAIN),
-                *ink.bar(self.total(class_id) / max(1, self._largest), spare, HUMAN),
-            ]
+        if scored:
+            score = self._scores.get(class_id, ClassFigures(0, 0, 0))
+            for count in (score.labeled, score.guessed):
+                text, style = (f"{score.right}/{count}", PLAIN) if count else ("·", FAINT)
+                line.append((text.rjust(_SCORE_ROOM), style))
+        if bar:
+            scale = bar / max(1, self._largest)
+            by_hand, whole = (
+                round(self.human[class_id] * scale),
+                round(self.total(class_id) * scale),
+            )
+            line += [("  " + "━" * by_hand, HUMAN), ("━" * (whole - by_hand), GOOD)]
         return line
 
     def lines(self, width: int, height: int) -> list[Line]:
@@ -64,22 +67,24 @@ class ClassTable:
     def _two_columns(self, ids: list[int], width: int, height: int) -> list[Line]:
         def cell(class_id: int) -> Line:
             total = ink.brief(self.total(class_id))
-            return [*self._named(class_id, width // 2 - 3 - len(total)), (f" {total}", MUTED)]
+            return [*self._named(class_id, (width - 3) // 2 - 3 - len(total)), (f" {total}", MUTED)]
 
         shown = ids[: 2 * (height - 1)]
         half = -(-len(shown) // 2)
         note = f"{len(shown)} of {len(ids):,}" if len(shown) < len(ids) else "labeled"
         lines = [ink.heading("Classes", width, note), *map(cell, shown[:half])]
         for line, class_id in zip(lines[1:], shown[half:], strict=False):
-            line += [(" " * (width % 2 or 1), PLAIN), *cell(class_id)]
+            line += [(" │ ", FAINT), *cell(class_id)]
         return lines
 
     def _named(self, class_id: int, room: int) -> Line:
         key = ink.pad(self._legend.class_key(class_id), 2)
         return [(key, KEY), (ink.pad(self._legend.name(class_id), room), PLAIN)]
 
-    def _name_room(self, width: int) -> int:
-        room = width - 2 - 2 * self._digits - (20 if width >= _SCORED_WIDTH else 0)
-        return (
-            room if room - self._legend.longest < _BAR_WIDTH else max(8, self._legend.longest + 2)
-        )
+    def _rooms(self, width: int) -> tuple[int, bool, int]:
+        """The room for a name, whether recall and precision fit, and the room for a bar."""
+        room, wanted = width - 2 - 2 * self._digits, max(_LEAST_NAME, self._legend.longest)
+        scored = room - 2 * _SCORE_ROOM >= min(wanted, 2 * _LEAST_NAME)
+        room -= 2 * _SCORE_ROOM * scored
+        bar = min(_MOST_BAR, room - wanted - 2)
+        return (wanted, scored, bar) if bar >= _LEAST_BAR else (room, scored, 0)

@@ -7,7 +7,7 @@ from termlabel_tui.panels import ink
 from termlabel_tui.panels.ink import FAINT, GOOD, KEY, MUTED, PLAIN, WARN, Line
 from termlabel_tui.panels.scores import Confusion
 
-_LEAST_NAME = 7
+_LEAST_NAME = 6
 
 
 def confusion(cells: Confusion, legend: Legend, width: int, height: int) -> list[Line]:
@@ -48,9 +48,10 @@ def _matrix(
 def _pairs(counts: Counter[tuple[int, int]], legend: Legend, width: int, height: int) -> list[Line]:
     wrong = [(pair, count) for pair, count in counts.most_common() if pair[0] != pair[1]]
     lines = [ink.heading("Most confused", width, "you → model")]
-    room = min(legend.longest, (width - 7) // 2)
+    digits = len(str(wrong[0][1])) if wrong else 1
+    room = min(legend.longest, (width - digits - 4) // 2)
     for (label, guess), count in wrong[: height - 1]:
         names = ink.pad(legend.name(label), room), ink.clip(legend.name(guess), room)
         pair: Line = [(names[0], PLAIN), (" → ", MUTED), (names[1], PLAIN)]
-        lines.append(ink.apart(pair, [(f"{count:,}", WARN)], width))
+        lines.append([(f"{count:>{digits}} ", f"bold {WARN}"), *pair])
     return lines if wrong else [*lines, [("none so far", MUTED)]]

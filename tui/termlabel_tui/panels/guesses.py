@@ -8,6 +8,7 @@ from termlabel_tui.legend import Legend
 from termlabel_tui.panels import ink
 from termlabel_tui.panels.ink import BOLD, HUMAN, KEY, MUTED, PLAIN, Line
 
+_CLEAR_MARGIN = 0.5
 _WHY: dict[Reason, tuple[str, str]] = {
     "seeded": ("Random pick", "Nothing is ranked yet."),
     "cover": ("Finding the classes", "Unlike those you have seen."),
@@ -50,16 +51,19 @@ def asked(
 ) -> list[Line]:
     """On a blind check, or with no guess, the bars are those of `previous`."""
     title, why = _WHY.get(question.reason, ("Your pick", "")) if question else ("No question", "")
+    if question and question.reason == "torn" and question.margin > _CLEAR_MARGIN:
+        title = "Among the least sure"
     if not legend.classes:
         title, why = "No classes yet", f"Press {legend.key('find')} and name this picture's."
     lines = [ink.heading(title, width), [(why, PLAIN)]]
     if question and not question.blind and ranked(question, legend):
         lines += [[("The model's top guesses" if legend.many else "The model's top two", MUTED)]]
         return [*lines, *bars(question, legend, width), _margin(question, threshold)]
-    lack = "" if not question else "Guess hidden. " if question.blind else "No model yet. "
+    lack = "No guess yet. " if previous and previous.model else "No model yet. "
+    lack = "" if not question else "Guess hidden. " if question.blind else lack
     if not (previous and ranked(previous, legend)):
         return [*lines, [(lack, MUTED)]]
-    lines += [[(f"{lack.replace('No model yet', 'No guess yet')}Previous picture:", MUTED)]]
+    lines += [[(f"{lack}Previous picture:", MUTED)]]
     margin = [(f"margin {previous.margin:.2f}", MUTED)]
     return [*lines, *bars(previous, legend, width, live=False), margin]
 

@@ -19,6 +19,7 @@ def overview(standing: Standing, legend: Legend, width: int, height: int) -> lis
     # The keys of the classes come first: nobody can label without them.
     keys = len(legend.keyed) + 1 + legend.many
     keys = keys if left >= keys + min(keys, 3) else -(-len(legend.keyed) // 2) + 1
+    keys = min(keys, max(3, left - 3)) if legend.many else keys
     most = _MOST_PAIRS if legend.many else len(legend.keyed) + 1
     matrix = confusion(history.confusion(), legend, width, min(left - keys, most))
     classes = ClassTable(standing, legend).lines(width, left - len(matrix))

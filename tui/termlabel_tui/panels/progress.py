@@ -31,9 +31,9 @@ def header(standing: Standing, engine: Line, width: int) -> Line:
     ]
     model = [(f"model {standing.outlook.model} · ", MUTED)] if standing.outlook.model else []
     taken = ink.length(name) + ink.length(counts) + 6
-    right = ink.first_fit(width - taken, [*model, *engine], engine)
+    right = ink.first_fit(width - taken - 4, [*model, *engine], engine)
     # In steps, so that the bar does not twitch with every digit.
-    room = max(0, min(width // 4, width - taken - max(ink.length(right), 18)) // 4 * 4)
+    room = max(0, min(width // 4, width - taken - ink.length(right)) // 4 * 4)
     gap = ("  ", PLAIN)
     middle = [gap, *sources_bar(human, auto, left, room)] if room else []
     return ink.apart([*name, *middle, gap, *counts], right, width)
@@ -101,10 +101,16 @@ def _forecasts(standing: Standing, width: int, full: bool) -> list[Line]:
             )
             for target, needed in forecast
         ]
-    line: Line = []
-    for target, needed in forecast:
-        line += [(f"{percent(target)} ", MUTED), (f"~{ink.brief(needed)}", PLAIN), ("  ", PLAIN)]
-    return [ink.first_fit(width, [("left: ", MUTED), *line[:-1]], line[:-1])]
+
+    def brief(about: str, gap: str) -> Line:
+        line: Line = [("left:", MUTED)]
+        for target, needed in forecast:
+            line += [(f"{gap}{percent(target)} ", MUTED), (about + ink.brief(needed), PLAIN)]
+        return line
+
+    if ink.length(brief("", " ")) > width:
+        return [[(f"about {dict(forecast).get(own, 0):,} more to {percent(own)}", PLAIN)]]
+    return [ink.first_fit(width, brief("~", "  "), brief("~", " "), brief("", " "))]
 
 
 def _pace(standing: Standing, width: int) -> Line:

@@ -48,13 +48,13 @@ class History:
         if self._tests:
             test = self._tests[step]
             size = ink.counted(sum(count for *_, count in test.confusion), "test item")
-            return [("Test accuracy ", BOLD), (f"{test.accuracy:.1%}", f"bold {GOOD}")], size
+            return [("Test accuracy ", BOLD), (f"{test.accuracy:.1%}", BOLD)], size
         if not (found := self._accuracy(step)):
             return [("Accuracy ", BOLD), ("unknown", MUTED)], "no blind checks yet"
         spread = f" ({100 * found.low:.1f}–{100 * found.high:.1f})"
         basis = ink.counted(found.checks, "check")
         basis += f" of {found.models} models" if found.models > 1 else ""
-        figure = (f"{found.estimate:.1%}", f"bold {GOOD}")
+        figure = (f"{found.estimate:.1%}", BOLD)
         return [("Accuracy ", BOLD), figure, (spread, PLAIN)], basis
 
     def _accuracy(self, step: int) -> Accuracy | None:

@@ -79,16 +79,13 @@ class ClassesScreen(WorkScreen, RosterKeys):
 
     async def action_merge(self) -> None:
         def merge(into: int) -> None:
-            if into == class_id:
-                self.say("A class cannot be merged into itself.")
-                return
             event = self.work.session.classes.merging(class_id, into)
             if self._change([event], f"Merged {name(class_id)} into {name(into)}."):
                 self._go_to(into)
 
         if self._ids:
             name, class_id = self.work.legend.name, self._ids[self.roster.cursor]
-            await self.choose_class("Merge it into", merge)
+            await self.choose_class("Merge it into", merge, but=class_id)
 
     def action_remove(self) -> None:
         if self._ids:

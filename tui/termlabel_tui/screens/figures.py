@@ -87,8 +87,6 @@ class _Dashboard(KeyedScreen):
         room = height // 3 if legend.many else height - 5
         matrix = confusion(history.confusion(step), legend, width, room)
         matrix = [ink.heading("Confusion", width, when), *(matrix or [[("none yet", MUTED)]])]
-        # Its place does not move as the matrix's history goes by.
-        matrix += [[] for _ in range(room + 1 - len(matrix) if legend.many and history else 0)]
         classes = ClassTable(self.source.standing, legend).lines(width, height - len(matrix) - 1)
         return ink.stacked([matrix, classes], height)
 

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
-from textual.widgets import Input
 
-from termlabel.session.classes import LONGEST_NAME, class_key
+from termlabel.session.classes import class_key
 from termlabel.session.events import NONE
 from termlabel.text import printable
 from termlabel_tui.panels import ink
 from termlabel_tui.panels.ink import GOOD, KEY, PLAIN, Line
+from termlabel_tui.widgets.field import LIST_KEYS, Field, dialog_keys
 from termlabel_tui.widgets.roster import Roster
 from termlabel_tui.workspace import Workspace
 
@@ -45,15 +45,12 @@ def matches(
 class ClassFinder(ModalScreen[int | str | None]):
     """Gives a class's id, or the name of a new one."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "dismiss", show=False),
-        Binding("up,shift+tab", "move(-1)", show=False),
-        Binding("down,tab", "move(1)", show=False),
-        Binding("pageup", "move(0, -1)", show=False),
-        Binding("pagedown", "move(0, 1)", show=False),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = dialog_keys(**LIST_KEYS, tab="move(1)")
 
-    def __init__(self, work: Workspace, title: str, may_add: bool, none: str = "") -> None:
+    def __init__(
+        self, work: Workspace, title: str, may_add: bool = False, none: str = "", but: int = NONE
+    ) -> None:
+        """`none` names a first row that stands for no class, and `but` is a class to leave out."""
         super().__init__()
         self._legend, self._title, self._may_add, self._none = work.legend, title, may_add, none
         classes = self._legend.classes
@@ -63,11 +60,10 @@ class ClassFinder(ModalScreen[int | str | None]):
         answers = reversed(work.session.ledger.answers[-_RECENT:])
         used = (classes.current(a.value) for a in answers if not work.is_blind(a.question.item))
         recent = [id_ for id_ in used if id_ >= 0] if self._legend.many else []
-        self._order = list(dict.fromkeys([*recent, *self._legend.ordered]))
+        self._order = [id_ for id_ in dict.fromkeys([*recent, *self._legend.ordered]) if id_ != but]
         self._choices: list[int | str] = []
         hint = "a class, or a new name" if may_add else "a few letters"
-        self._input = Input(placeholder=hint, max_length=LONGEST_NAME, compact=True)
-        self._input.cursor_blink = False
+        self._input = Field(hint=hint, edited=self._search)
         self._roster = Roster(self._row)
 
     def compose(self) -> ComposeResult:
@@ -80,10 +76,7 @@ class ClassFinder(ModalScreen[int | str | None]):
         self.set_focus(self._input)
         self._search("")
 
-    def on_input_changed(self, message: Input.Changed) -> None:
-        self._search(message.value)
-
-    def on_input_submitted(self) -> None:
+    def action_submit(self) -> None:
         if self._choices and self.is_active:
             self.dismiss(self._choices[self._roster.cursor])
 

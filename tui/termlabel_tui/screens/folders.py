@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.screen import Screen
-from textual.widgets import Input
 
 from termlabel.errors import UserError
 from termlabel.media.scan import is_clutter
@@ -15,6 +14,7 @@ from termlabel.opening import existing_folder
 from termlabel.text import printable
 from termlabel_tui.panels import ink
 from termlabel_tui.panels.ink import BAD, BOLD, GOOD, KEY, PLAIN, Line
+from termlabel_tui.widgets.field import LIST_KEYS, Field, dialog_keys
 from termlabel_tui.widgets.panel import Panel
 from termlabel_tui.widgets.roster import Roster
 
@@ -23,14 +23,7 @@ _HINTS = {"↑↓": "move", "enter": "open or choose", "tab": "open", "esc": "ba
 
 
 class FolderPicker(Screen[Path | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "dismiss", show=False),
-        Binding("up", "move(-1)", show=False),
-        Binding("down", "move(1)", show=False),
-        Binding("pageup", "move(0, -1)", show=False),
-        Binding("pagedown", "move(0, 1)", show=False),
-        Binding("tab", "open", show=False),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = dialog_keys(**LIST_KEYS, tab="open")
 
     def __init__(self, start: Path) -> None:
         super().__init__()
@@ -38,8 +31,7 @@ class FolderPicker(Screen[Path | None]):
         self._inside: list[str] = []
         self._names: list[str] = []
         self._error = ""
-        self._input = Input(placeholder="type a name to filter, or a path", compact=True)
-        self._input.cursor_blink = False
+        self._input = Field(hint="type a name to filter, or a path", edited=self._edited)
         self._roster = Roster(self._draw_row)
 
     def compose(self) -> ComposeResult:
@@ -57,15 +49,15 @@ class FolderPicker(Screen[Path | None]):
         self.set_focus(self._input)
         self._enter(self._folder)
 
-    def on_input_changed(self) -> None:
-        head, slash, tail = self._input.value.rpartition("/")
+    def _edited(self, text: str) -> None:
+        head, slash, tail = text.rpartition("/")
         place = self._folder / os.path.expanduser(head + slash)
         if slash and os.path.isdir(place):
             self._enter(place, tail)
         else:
             self._filter()
 
-    def on_input_submitted(self) -> None:
+    def action_submit(self) -> None:
         if self._names and self._names[self._roster.cursor] == _HERE and self.is_active:
             try:
                 self.dismiss(existing_folder(self._folder))

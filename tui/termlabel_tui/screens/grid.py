@@ -14,6 +14,8 @@ from termlabel_tui.panels.ink import BOLD, KEY, MUTED, Line
 from termlabel_tui.screens.pages import PagesScreen
 from termlabel_tui.workspace import Workspace
 
+_ORDERS = ("undecided first", "least sure first", "surest first")
+
 
 class GridScreen(PagesScreen):
     KEYS = REASON = "grid"
@@ -26,7 +28,7 @@ class GridScreen(PagesScreen):
     def __init__(self, work: Workspace, class_id: int = NONE) -> None:
         super().__init__(work)
         self.class_id = class_id
-        self._surest_first = False
+        self._order = _ORDERS[0]
 
     def on_mount(self) -> None:
         self._open(self.class_id)
@@ -41,9 +43,8 @@ class GridScreen(PagesScreen):
     def title_line(self) -> Line:
         if self.class_id == NONE:
             return [("Grid", BOLD)]
-        order = "surest first" if self._surest_first else "least sure first"
         name = ink.clip(self.work.legend.name(self.class_id), 26)
-        return [("Are these all ", BOLD), (name, KEY), ("?", BOLD), (f"  {order}", MUTED)]
+        return [("Are these all ", BOLD), (name, KEY), ("?", BOLD), (f"  {self._order}", MUTED)]
 
     def empty_text(self) -> str:
         if self.class_id != NONE:
@@ -108,7 +109,7 @@ class GridScreen(PagesScreen):
         await self.choose_class("Go to the grid of", self._open)
 
     def action_order(self) -> None:
-        self._surest_first = not self._surest_first
+        self._order = _ORDERS[(_ORDERS.index(self._order) + 1) % len(_ORDERS)]
         self.show(self._ranked())
 
     def _wrong(self) -> int:
@@ -132,4 +133,8 @@ class GridScreen(PagesScreen):
     def _ranked(self) -> Ints:
         standing = self.work.standing
         items = by_margin(standing, self._offered() & (standing.guesses == self.class_id))
-        return items[::-1] if self._surest_first else items
+        if self._order == "undecided first":
+            # Outward from the threshold, where a page is mostly right and still decides something.
+            auto = standing.labels[items] >= 0
+            return np.concatenate([items[~auto][::-1], items[auto]])
+        return items[::-1] if self._order == "surest first" else items

@@ -10,10 +10,9 @@ from termlabel.places import config_file
 from termlabel.text import printable
 from termlabel_tui import keymap
 from termlabel_tui.panels import ink
-from termlabel_tui.panels.ink import BOLD, FAINT, KEY, MUTED, PLAIN, Line
+from termlabel_tui.panels.ink import BOLD, KEY, MUTED, PLAIN, Line
 from termlabel_tui.widgets.panel import Panel
 
-_KEY_ROOM = 12
 _SCROLL = {"up": -1, "k": -1, "down": 1, "j": 1, "pageup": -15, "pagedown": 15, "space": 15}
 
 
@@ -45,7 +44,8 @@ class HelpScreen(Screen[None]):
         head = [*ink.wrapped(self._about, min(width, 110), BOLD), []]
         columns = 2 if width >= 76 and len(head) + len(rows) + 3 > height else 1
         room = min(width // columns, 90)
-        cells = [_cell(*row, room - 1) for row in rows]
+        key_room = max(len(keys) for keys, *_ in rows) + 2
+        cells = [_cell(*row, key_room, room - 1) for row in rows]
         half = -(-len(cells) // columns)
         left, right = (
             [line for cell in part for line in cell] for part in (cells[:half], cells[half:])
@@ -54,7 +54,7 @@ class HelpScreen(Screen[None]):
         body += [[(" " * room, PLAIN)] for _ in right[len(left) :]]
         for line, other in zip(body, right, strict=False):
             line += other
-        where = f"To rebind a key, give its action under [keys] in {printable(config_file())}."
+        where = f"Rebind keys in {printable(config_file())}, under [keys]."
         lines = [*head, *body, [], *ink.wrapped(where, width, MUTED)]
         self._hidden = max(0, len(lines) - height)
         self._top = min(self._top, self._hidden)
@@ -79,12 +79,13 @@ def _rows(
         for text, ids in alike.items()
     ]
     if any(key.id in keymap.CLASS_KEYS for key in keymap.SCREENS[table]):
-        rows[:0] = [(key, f"label it {name}", "") for key, name in classes]
+        ids = {keymap.key_names(keys, id_)[0]: id_ for id_ in keymap.CLASS_KEYS}
+        rows[:0] = [(key, f"label it {ink.clip(name, 40)}", ids[key]) for key, name in classes]
     return [*rows, ("ctrl+l", "redraw the window", "")]
 
 
-def _cell(keys: str, text: str, action: str, width: int) -> list[Line]:
+def _cell(keys: str, text: str, action: str, key_room: int, width: int) -> list[Line]:
     named = width >= 80
-    lines = ink.wrapped(text, width - _KEY_ROOM - 16 * named)
-    lines = [[(ink.pad("" if n else keys, _KEY_ROOM), KEY), *line] for n, line in enumerate(lines)]
-    return [ink.apart(lines[0], [(action, FAINT)], width) if named else lines[0], *lines[1:]]
+    lines = ink.wrapped(text, width - key_room - 16 * named)
+    lines = [[(ink.pad("" if n else keys, key_room), KEY), *line] for n, line in enumerate(lines)]
+    return [ink.apart(lines[0], [(action, MUTED)], width) if named else lines[0], *lines[1:]]

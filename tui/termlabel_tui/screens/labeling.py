@@ -78,12 +78,6 @@ class LabelScreen(HubScreen):
     def offers(self, action: str) -> bool:
         return bool(self._choices()) if action == "accept" else super().offers(action)
 
-    def hints(self, width: int) -> list[tuple[str, str]]:
-        hints, legend = super().hints(width), self.work.legend
-        firsts = [self.key("find")] if legend.many or not legend.classes else []
-        hints.sort(key=lambda hint: hint[0] not in (*firsts, self.key("play")))
-        return [*self.class_hints(width // 3), *hints]
-
     def refresh_figures(self) -> None:
         standing = self.work.standing
         self._going_on &= standing.phase == "done"

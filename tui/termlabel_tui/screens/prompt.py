@@ -4,19 +4,20 @@ from collections.abc import Callable
 from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
 from termlabel.errors import UserError
 from termlabel.text import printable
+from termlabel_tui.widgets.field import Field, dialog_keys
 
 
 class Prompt(ModalScreen[None]):
     """If `submit` raises UserError, the dialog stays open and shows why."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", show=False)]
+    BINDINGS: ClassVar[list[BindingType]] = dialog_keys()
 
     def __init__(
         self, title: str, about: str, submit: Callable[[str], None], text: str = ""
@@ -24,8 +25,7 @@ class Prompt(ModalScreen[None]):
         super().__init__()
         self._title, self._submit = title, submit
         self._about = Static(about, markup=False)
-        self._input = Input(printable(text), compact=True)
-        self._input.cursor_blink = False
+        self._input = Field(printable(text))
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as box:
@@ -35,12 +35,13 @@ class Prompt(ModalScreen[None]):
 
     def on_mount(self) -> None:
         self.set_focus(self._input)
+        self._input.select_all()
 
-    def on_input_submitted(self, message: Input.Submitted) -> None:
+    def action_submit(self) -> None:
         if not self.is_active:
             return
         try:
-            self._submit(message.value.strip())
+            self._submit(self._input.value.strip())
         except UserError as error:
             self._about.update(str(error))
             self._about.add_class("error")

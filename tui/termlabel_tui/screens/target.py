@@ -142,12 +142,16 @@ class TargetScreen(WorkScreen):
         threshold, effect = f"{self._cut:.2f}", "the least margin that is auto-labeled"
         if self._threshold is None:
             threshold = "automatic"
-            effect = f"about {self._cut:.2f}" if standing.outlook.model else "follows the target"
+            effect = (
+                f"a margin of about {self._cut:.2f}"
+                if standing.outlook.model
+                else "follows the target"
+            )
         outcome: Line = [
             ("Would auto-label ", PLAIN),
             (f"{self._auto:,}", f"bold {GOOD}"),
             (f" (now {standing.counts['auto']:,}) and leave you {self._left:,}.", PLAIN),
-            (" The least sure:" if self._auto else "", PLAIN),
+            (" Its lowest margins:" if self._auto else "", PLAIN),
         ]
         return [
             field("Target", percent(self._target), not self._on_threshold, cost),

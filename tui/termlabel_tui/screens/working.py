@@ -1,12 +1,14 @@
 """What the screens that show and label pictures have in common."""
 
 from collections.abc import Callable
+from typing import Any
 
 from textual.widgets import Static
 
 from termlabel.errors import UserError
 from termlabel.media.scan import is_sound
 from termlabel.session.events import NONE, UNUSABLE
+from termlabel_tui import keymap
 from termlabel_tui.panels import ink, progress
 from termlabel_tui.panels.ink import Line
 from termlabel_tui.screens.keyed import KeyedScreen
@@ -59,16 +61,20 @@ class WorkScreen(KeyedScreen):
         legend = self.work.legend
         return [(legend.class_key(id_), legend.name(id_)) for id_ in legend.keyed]
 
-    def class_hints(self, room: int) -> list[tuple[str, str]]:
-        keys = self.class_keys()
-        if sum(len(key + name) + 3 for key, name in keys) <= room:
-            return keys
-        return [(f"{keys[0][0]}…{keys[-1][0]}", "label")]
+    def hints(self, width: int) -> list[tuple[str, str]]:
+        hints, keys = super().hints(width), self.class_keys()
+        if not any(key.id in keymap.CLASS_KEYS for key in keymap.SCREENS[self.KEYS]):
+            return hints
+        if sum(len(key + name) + 3 for key, name in keys) > width // 3:
+            keys = [(f"{keys[0][0]}…{keys[-1][0]}", "label")]
+        if self.work.legend.many or not keys:
+            keys = []
+            hints.sort(key=lambda hint: hint[0] != self.key("find"))
+        hints.sort(key=lambda hint: hint[0] != self.key("play"))
+        return [*keys, *hints]
 
-    async def choose_class(
-        self, title: str, chosen: Callable[[int], None], *, may_add: bool = False, none: str = ""
-    ) -> None:
-        """`none` names a first row that stands for no class."""
+    async def choose_class(self, title: str, chosen: Callable[[int], None], **how: Any) -> None:
+        """`how` has the options of `ClassFinder`."""
         from termlabel_tui.screens.finder import ClassFinder
 
         def finish(choice: int | str | None) -> None:
@@ -81,7 +87,7 @@ class WorkScreen(KeyedScreen):
             elif choice is not None:
                 chosen(choice)
 
-        await self.app.push_screen(ClassFinder(self.work, title, may_add, none), finish)
+        await self.app.push_screen(ClassFinder(self.work, title, **how), finish)
 
     def action_class_key(self, slot: int) -> None:
         if (class_id := self.work.legend.slots[slot]) != NONE:
