@@ -8,6 +8,7 @@ A picture counts from its last byte, and a real terminal's own drawing time come
 """
 
 import argparse
+import compileall
 import os
 import re
 import time
@@ -17,6 +18,8 @@ from pathlib import Path
 
 import numpy as np
 
+import termlabel
+import termlabel_tui
 from tests.terminal import KINDS, Pty
 from tests.terminal.labeling import labeling
 
@@ -95,6 +98,8 @@ def main():
     parser.add_argument("--keys", type=int, default=100)
     parser.add_argument("--modes", default=",".join(map(str, KINDS)))
     arguments = parser.parse_args()
+    for package in (termlabel, termlabel_tui):  # As pip does when it installs them.
+        compileall.compile_dir(package.__path__[0], quiet=1)
     print(
         "| Mode | First picture | Key to picture, p50 / p99 | KB on the key, p50 / most "
         "| KB in all, p50 / most | textual-image, p50 | Engine's cores | Retrains |"

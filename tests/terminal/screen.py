@@ -5,6 +5,7 @@ import re
 from base64 import b64decode
 from io import BytesIO
 
+import numpy as np
 import pyte
 from PIL import Image, ImageDraw, ImageOps
 from pyte.graphics import FG_BG_256
@@ -80,6 +81,21 @@ class Screen:
                         box = (x0, y0, x0 + width // 2 - 1, y0 + height // 2 - 1)
                         draw.rectangle(box, _color(cell.fg))
         return image
+
+    def picture(self):
+        """The part of the screen that is drawn in pixels, or None."""
+        cells = [
+            (x, y)
+            for y in self._ys
+            for x, cell in self._text.buffer[y].items()
+            if isinstance(cell.data, _Pixels) or cell.data.startswith(_PLACEHOLDER)
+        ]
+        if not cells:
+            return None
+        (left, top), (right, bottom) = np.min(cells, axis=0), np.max(cells, axis=0) + 1
+        return self.pixels().crop(
+            (left * CELL[0], top * CELL[1], right * CELL[0], bottom * CELL[1])
+        )
 
     @property
     def _xs(self):

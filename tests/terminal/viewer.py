@@ -1,5 +1,6 @@
 """The least app that labels pictures: `python -m tests.terminal.viewer FOLDER LOG [GRAPHICS]`."""
 
+import os
 import sys
 from pathlib import Path
 from typing import ClassVar
@@ -48,6 +49,7 @@ class Viewer(GraphicsApp):
         ("c", "contrast"),
         ("d", "dialog"),
         ("g", "page"),
+        ("w", "warn"),
         ("z", "zoom"),
         ("q", "quit"),
     ]
@@ -83,6 +85,9 @@ class Viewer(GraphicsApp):
 
     def action_dialog(self):
         self.push_screen(Dialog())
+
+    def action_warn(self):
+        os.write(2, b"a decoder's warning")
 
     def action_page(self):
         self.push_screen(Page())

@@ -33,6 +33,7 @@ async def test_zoom_goes_in_and_then_back_by_the_same_key(folder, tmp_path):
     async with app.run_test(size=(40, 12)) as pilot:
         await pilot.press("z", "z")
         assert "100%" in app.export_screenshot()
+        assert "z&#160;+&#160;in" in app.export_screenshot()
         await pilot.press("z", "z", "z")
         assert "800%" in app.export_screenshot()
         await pilot.press("z")

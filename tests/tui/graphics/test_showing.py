@@ -95,11 +95,14 @@ def test_late_answers_turn_blocks_into_pixels(viewer):
     terminal.send(b"".join(late))
     terminal.wait_for(lambda: terminal.screen.kitty_images)
     terminal.wait_to_show(scene(0), within=3)
+    terminal.advance("1")
+    terminal.wait_for_text("picture 1")
+    assert b"48;5;" not in terminal.output[terminal.frames[-1].end :]
 
 
 def test_kitty_holds_the_next_picture_before_the_key(viewer):
     terminal = viewer(KITTY)
-    terminal.wait_for(lambda: len(terminal.screen.kitty_images) >= 3)
+    terminal.wait_for(lambda: len(terminal.screen.kitty_images) >= 2)
     before = len(terminal.output)
     terminal.advance("1")
     assert b"a=T" not in terminal.output[before : terminal.frames[-1].end]
@@ -177,6 +180,14 @@ def test_an_unreadable_file_says_so_and_the_next_picture_clears_it(viewer, folde
     terminal.press("1")
     terminal.wait_to_show(scene(2))
     assert "Unreadable" not in terminal.screen.text
+
+
+def test_what_a_decoder_prints_stays_off_the_screen(viewer):
+    terminal = viewer(KITTY)
+    terminal.wait_for_picture()
+    terminal.press("w")
+    terminal.quit()
+    assert b"warning" not in terminal.output
 
 
 def test_a_sixel_wider_than_the_terminals_limit_is_tiled(viewer, folder):

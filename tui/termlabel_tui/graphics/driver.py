@@ -2,16 +2,18 @@
 
 import codecs
 import contextvars
+import gc
 import os
 import re
 import select
-import sys
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from time import monotonic
 from typing import Any, TypeVar
 
 from rich.color import ColorSystem
+from rich.style import Style
 from textual import events, messages
 from textual._xterm_parser import XTermParser
 from textual.app import App
@@ -23,6 +25,7 @@ from textual.widget import Widget
 
 from termlabel_tui.graphics.input_filter import ESC, InputFilter, Kind, Token
 from termlabel_tui.graphics.presses import Presses
+from termlabel_tui.graphics.streams import Output, silenced_stderr
 
 HOLE = "\U0010fffd"
 """A cell that Textual steps over, so that repainting the screen leaves the picture alone."""
@@ -65,6 +68,10 @@ class DrivenApp(App[Result]):
         system = ColorSystem.TRUECOLOR if truecolor else ColorSystem.EIGHT_BIT
         if self.console._color_system not in (None, system):
             self.console._color_system = system
+            # Each style keeps the codes that it was first written with, and no list of them exists.
+            for style in gc.get_objects() if self.screen_stack else ():
+                if type(style) is Style:
+                    style._ansi = None
             for screen in self.screen_stack:
                 for widget in screen.walk_children(Widget, with_self=True):
                     widget.refresh()
@@ -79,35 +86,16 @@ class DrivenApp(App[Result]):
                 return
 
 
-class _Output:
-    """Standard output, for Textual's writer thread, which would die with the terminal and leave
-    the app waiting on its queue forever."""
-
-    def __init__(self) -> None:
-        self._descriptor = (sys.__stdout__ or sys.stdout).fileno()
-
-    def write(self, text: str) -> None:
-        data = memoryview(text.encode(errors="replace"))
-        while data:
-            try:
-                data = data[os.write(self._descriptor, data) :]
-            except BlockingIOError:
-                select.select([], [self._descriptor], [])
-            except OSError:
-                return
-
-    def flush(self) -> None: ...
-
-
 class FilteringDriver(LinuxDriver):
     _app: DrivenApp[Any]
 
     def __init__(self, app: DrivenApp[Any], **options: Any) -> None:
         super().__init__(app, **options)
-        self._file = _Output()  # type: ignore[assignment]
+        self._file = Output()  # type: ignore[assignment]
         self._parser = XTermParser()
         self._presses = Presses()
         self._open = False
+        self._restore = ExitStack()
         self._context = contextvars.copy_context()
         self._hear: Callable[[str, float], object] = self._hear_on_loop
 
@@ -122,8 +110,13 @@ class FilteringDriver(LinuxDriver):
             # A full queue would stop the app for as long as the link stalls.
             self._writer_thread._queue.maxsize = 0
             self._open, self._hear = True, self._hear_on_loop
+            self._restore.enter_context(silenced_stderr())
             self.write(_REPORT_KEY_ACTIONS)
             self._app.terminal_opened()
+
+    def stop_application_mode(self) -> None:
+        super().stop_application_mode()
+        self._restore.close()
 
     def disable_input(self) -> None:
         """Read on until the last reply is in, or it would be typed at the shell's prompt."""

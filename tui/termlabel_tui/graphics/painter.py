@@ -22,7 +22,8 @@ _QUICK = 0.22
 _PIECE = 0.08
 # Seconds of further looking, and the link's time that a sharper frame may then take.
 _SHARPER = ((0.7, 0.6), (0.9, 2.0), (3.0, 8.0))
-_SENT_AHEAD = 2
+# Later ones are often ranked away before their turn.
+_SENT_AHEAD = 1
 _MOST_BYTES = 8e6
 _RESET = "\x1b[0m"
 
@@ -84,7 +85,8 @@ class Painter:
             self._send_first(stage, None, Frame())  # Clear what another screen left there.
         elif frame and self._link.idle:
             self._use_idle_link(stage, frame, ahead[:_SENT_AHEAD])
-        self._encoder.order(now + (ahead if frame else []))
+        # Working ahead would compete for the processor with the frame that the person waits for.
+        self._encoder.order(now + (ahead if frame and not self._in_flight else []))
 
     def _order(self, stage: Stage, source: Source, look: int) -> Order:
         rate = self._link.rate

@@ -1,5 +1,6 @@
 """One picture in the whole window, to zoom and pan."""
 
+from collections import defaultdict
 from typing import ClassVar
 
 from textual import events
@@ -13,7 +14,7 @@ from termlabel_tui.graphics.magnifier import Lens, Magnifier, scales
 from termlabel_tui.graphics.source import Source
 from termlabel_tui.widgets.picture import PictureView
 
-_KEYS = "z + in  - out  arrows pan  i contrast  esc back"
+_HINTS = "{zoom} {zoom_in} in  {zoom_out} out  {left}{down}{up}{right} pan  {contrast} contrast  {back} back"
 
 
 class ZoomScreen(Screen[None]):
@@ -22,16 +23,20 @@ class ZoomScreen(Screen[None]):
     DEFAULT_CSS = """
     ZoomScreen > Static { height: 1; padding: 0 1; background: $panel; text-wrap: nowrap; }
     """
+    # The ids are those of the other screens, so that a rebound key means the same here.
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("z", "cycle", "zoom in, then back", id="zoom.cycle"),
-        Binding("plus,equals_sign", "zoom(1)", "zoom in", id="zoom.in"),
-        Binding("minus", "zoom(-1)", "zoom out", id="zoom.out"),
-        Binding("left,h", "pan(-1, 0)", "left", id="zoom.left"),
-        Binding("right,l", "pan(1, 0)", "right", id="zoom.right"),
-        Binding("up,k", "pan(0, -1)", "up", id="zoom.up"),
-        Binding("down,j", "pan(0, 1)", "down", id="zoom.down"),
-        Binding("i", "app.contrast", "contrast", id="zoom.contrast"),
-        Binding("escape,q", "dismiss", "back", id="zoom.back"),
+        Binding(keys, action, priority=True, id=id_)
+        for id_, keys, action in (
+            ("zoom", "z", "cycle"),
+            ("zoom_in", "plus,equals_sign", "zoom(1)"),
+            ("zoom_out", "minus", "zoom(-1)"),
+            ("left", "left,h", "pan(-1, 0)"),
+            ("right", "right,l", "pan(1, 0)"),
+            ("up", "up,k", "pan(0, -1)"),
+            ("down", "down,j", "pan(0, 1)"),
+            ("contrast", "c", "app.contrast"),
+            ("back", "escape,q", "dismiss"),
+        )
     ]
 
     def __init__(self, source: Source, title: str = "") -> None:
@@ -43,7 +48,7 @@ class ZoomScreen(Screen[None]):
         self._lens: Lens | None = None
         self._view = PictureView()
         self._view.exacting = True
-        self._bar = Static(_KEYS, markup=False)
+        self._bar = Static(markup=False)
 
     def compose(self) -> ComposeResult:
         yield self._view
@@ -51,6 +56,7 @@ class ZoomScreen(Screen[None]):
 
     def on_mount(self) -> None:
         self._view.show(self._source)
+        self._bar.update(self._hints())
 
     def on_picture_view_loaded(self, message: PictureView.Loaded) -> None:
         message.stop()
@@ -62,8 +68,6 @@ class ZoomScreen(Screen[None]):
         message.stop()
 
     def on_key(self, event: events.Key) -> None:
-        if event.key in self.active_bindings and self.active_bindings[event.key].node is self:
-            return
         if (event.is_printable or event.key == "enter") and self.is_active:
             event.stop()
             again = events.Key(event.key, event.character)
@@ -100,4 +104,12 @@ class ZoomScreen(Screen[None]):
         where = "whole"
         if lens:
             where = f"{lens.scale:.0%} at {lens.center[0]:.0%}, {lens.center[1]:.0%}"
-        self._bar.update("   ".join(filter(None, [where, _KEYS, self._detail, self._caption])))
+        self._bar.update(
+            "   ".join(filter(None, [where, self._hints(), self._detail, self._caption]))
+        )
+
+    def _hints(self) -> str:
+        keys: dict[str, str] = defaultdict(str)
+        for active in reversed(self.active_bindings.values()):
+            keys[active.binding.id or ""] = self.app.get_key_display(active.binding)
+        return _HINTS.format_map(keys)
