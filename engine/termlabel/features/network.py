@@ -17,44 +17,44 @@ Network = Callable[[Tensor], list[Tensor]]
 
 
 def load_model(weights: Weights, side: int) -> tuple[Any, int]:
-    """The model, and the size nearest to `side` at which it sees the whole picture."""
-    with torch.device("meta"):
-        try:
-            outline: Any = timm.create_model(weights.architecture, num_classes=0, img_size=side)
-            patch = getattr(getattr(outline, "patch_embed", None), "patch_size", 1)
-            patch = patch if isinstance(patch, int) else patch[0]
-            side = -(-side // patch) * patch
-            options: dict[str, Any] = {"img_size": side}
-        except (TypeError, AssertionError):
-            options = {}
+    """The model and its picture size: near `side` if it can be, else the one it was trained at."""
     try:
-        model: Any = timm.create_model(
-            weights.architecture,
-            pretrained=True,
-            pretrained_cfg_overlay={"file": str(weights.file), "custom_load": False},
-            num_classes=0,
-            **options,
-        )
+        try:
+            return _load_at(weights, side)
+        except (RuntimeError, AssertionError, ValueError):
+            model = _create(weights)
+            return model, model.pretrained_cfg["input_size"][-1]
     except Exception as error:  # timm lets through whatever its parts raise.
         cause = printable(str(error).partition("\n")[0][:100])
         raise UserError(
             f"Cannot load the weights {printable(weights.file.resolve())} ({cause}). "
             "Delete that file if it was downloaded, or choose another --model."
         ) from error
-    model.eval().requires_grad_(False)
-    if not isinstance(model, VisionTransformer) and not _accepts(model, side):
-        side = model.pretrained_cfg["input_size"][-1]
-        if options and not _accepts(model, side):
-            return load_model(weights, side)
+
+
+def _load_at(weights: Weights, side: int) -> tuple[Any, int]:
+    try:
+        model = _create(weights, img_size=side)
+    except TypeError:  # Convolutional models take any size unasked.
+        model = _create(weights)
+    patch = getattr(getattr(model, "patch_embed", None), "patch_size", 1)
+    patch = patch if isinstance(patch, int) else patch[0]
+    if side % patch:  # The pixels past the last whole patch would go unseen.
+        return _load_at(weights, side + -side % patch)
+    model(torch.zeros(1, 3, side, side))
     return model, side
 
 
-def _accepts(model: Any, side: int) -> bool:
-    try:
-        model(torch.zeros(1, 3, side, side))
-    except (RuntimeError, AssertionError, ValueError):
-        return bool(side == model.pretrained_cfg["input_size"][-1])
-    return True
+def _create(weights: Weights, **options: Any) -> Any:
+    source = {"file": str(weights.file), "custom_load": False}
+    model = timm.create_model(
+        weights.architecture,
+        pretrained=True,
+        pretrained_cfg_overlay=source,
+        num_classes=0,
+        **options,
+    )
+    return model.eval().requires_grad_(False)
 
 
 class Tokens:
@@ -86,7 +86,7 @@ class Stages:
     def __init__(self, model: Any, taps: int) -> None:
         self.model = model.to(memory_format=torch.channels_last)
         stages = len(model.feature_info) if hasattr(model, "forward_intermediates") else 0
-        self.taps = min(taps, stages, 5)
+        self.taps = min(taps, stages)
 
     def __call__(self, pixels: Tensor) -> list[Tensor]:
         if self.taps < 2:

@@ -26,6 +26,7 @@ _KNOWN_BY_SHAPE = (
     *(f"vit_{size}_patch16_224" for size in ("tiny", "small", "base")),
     *(f"resnet{depth}" for depth in (18, 34, 50, 101)),
 )
+_CLASSIFIERS = ("head", "fc", "classif", "last_linear", "aux", "Aux")
 _LONGEST_WAIT = 20
 
 
@@ -154,9 +155,11 @@ def _architecture(file: Path, shapes: dict[str, tuple[int, ...]]) -> str:
         with torch.device("meta"):
             needed = timm.create_model(name, num_classes=0).state_dict()
         learned = {key: value for key, value in needed.items() if value.dim()}
-        # Beyond these, the file may hold a classifier's weight and bias, but no more layers.
+        # Beyond these, the file may hold a classifier, but no more layers.
         extra = [key for key in shapes if key not in needed and shapes[key]]
-        if len(extra) <= 4 and all(shapes.get(k) == tuple(v.shape) for k, v in learned.items()):
+        if all(key.startswith(_CLASSIFIERS) for key in extra) and all(
+            shapes.get(k) == tuple(v.shape) for k, v in learned.items()
+        ):
             return name
     raise UserError(
         f"Cannot tell which model {printable(file)} holds. Name the file after its timm model, "

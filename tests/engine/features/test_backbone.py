@@ -91,6 +91,12 @@ def test_large_patches_do_not_crop_the_edge(untrained, tmp_path):
     assert not np.array_equal(plain, edge)
 
 
+def test_a_model_of_fixed_size_runs_at_that_size(untrained, pictures):
+    extractor = Extractor(str(untrained("vit_tiny_r_s16_p8_224")), "cpu")
+    assert len(np.unique(embedded(extractor, pictures(2)), axis=0)) == 2
+    assert extractor.encoder("quick").layout.side == 224
+
+
 def test_the_cache_follows_the_weights_not_their_name(untrained, tmp_path):
     file, other = untrained("test_vit"), untrained("test_vit", num_classes=3)
     shutil.copy(file, tmp_path / "model.safetensors")
