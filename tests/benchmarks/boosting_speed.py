@@ -80,10 +80,8 @@ def main():
         seconds = (time.perf_counter() - start) / members
         return seconds, np.mean(probabilities(table.take(test)).argmax(1) == folder.truth[test])
 
-    print(f"{len(train):,} samples; accuracy on {len(test):,} others\n")
-    print(
-        "| Weak learner | Ours, ms a member | Plain, 1 thread | Plain, all | Accuracy, ours | Plain |"
-    )
+    print(f"{len(train):,} samples; time for each member; accuracy on {len(test):,} others\n")
+    print("| Weak learner | Ours, ms | Plain, 1 thread | Plain, all | Accuracy, ours | Plain |")
     print("|---|---|---|---|---|---|")
     for learner in (BoostedCnn, BoostedNetwork, BoostedLinear):
         fast, own = measure(ours, learner, default_threads())

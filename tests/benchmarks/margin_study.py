@@ -67,7 +67,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("many_classes", type=Path, help="one subfolder for each class")
     parser.add_argument("events", type=Path, help="the same, with several frames of each event")
-    parser.add_argument("--event-pattern", default=r"^(\d+)_", help="captures a name's event")
+    parser.add_argument("--event-pattern", default="^([^_]+)_", help="captures a name's event")
     parser.add_argument("--seeds", type=int, default=5)
     arguments = parser.parse_args()
     start, seeds, root = time.process_time(), range(arguments.seeds), arguments.many_classes

@@ -10,8 +10,10 @@ from markupsafe import Markup
 
 from termlabel.errors import UserError
 from termlabel.files import write_whole
+from termlabel.opening import PathLike
 from termlabel.report.curves import Curve, chart, pen
 from termlabel.report.run import Run
+from termlabel.session.registry import find_session
 from termlabel.session.store import Session
 from termlabel.standing import percent
 from termlabel.text import printable
@@ -19,17 +21,20 @@ from termlabel.text import printable
 _SIGNATURE = b'<meta name="generator" content="termlabel">'
 
 
-def write_report(sessions: Sequence[Path], out: Path) -> None:
+def write_report(sessions: Sequence[PathLike], out: PathLike) -> None:
     """Only reads the sessions, so one may be open on a screen. Replaces only an earlier report."""
+    if isinstance(sessions, str | os.PathLike) or not sessions:
+        raise UserError("sessions is not a list of one or more. Give their names or paths in one.")
+    paths, out = list(dict.fromkeys(map(find_session, sessions))), Path(out).expanduser()
     _check_destination(out)
-    names = [path.name for path in sessions]
+    names = [path.name for path in paths]
     with ExitStack() as stack:
         runs = [
             Run(
                 stack.enter_context(Session(path)),
                 path.name if names.count(path.name) == 1 else f"{path.name} ({number})",
             )
-            for number, path in enumerate(sessions, 1)
+            for number, path in enumerate(paths, 1)
         ]
         page = _templates().get_template("page.html").render(runs=runs, charts=_charts(runs))
     write_whole(out, page.encode())

@@ -7,11 +7,14 @@ from html.parser import HTMLParser
 
 import pytest
 from PIL import Image
+from typer.testing import CliRunner
 
 from termlabel.errors import UserError
 from termlabel.report.page import write_report
 from termlabel.session.events import Event, Question
+from termlabel.session.registry import find_session
 from termlabel.simulation import simulate
+from termlabel_tui.cli.app import app
 from tests.folders import scanned_session, tinted_folder
 
 MARKUP = "<img src=x onerror=alert(1)>\"'&amp; {{7*7}} $x^$"
@@ -170,3 +173,14 @@ def test_replaces_an_earlier_report_and_nothing_else(folder, tmp_path):
         with pytest.raises(UserError, match=cause):
             write_report(sessions, out)
     assert mine.read_text() == "<p>mine</p>"
+
+
+def test_the_command_takes_the_most_recent_session_or_several_names(folder, tmp_path):
+    for name in ("older", "newer"):
+        scanned_session(folder, name=name).close()
+    for file in find_session("older").iterdir():
+        os.utime(file, (0, 0))
+    out = tmp_path / "report.html"
+    for names, title in (([], "newer"), (["older", "newer"], "2 runs side by side")):
+        assert CliRunner().invoke(app, ["report", *names, "--out", str(out)]).exit_code == 0
+        assert Page(out.read_text(encoding="utf-8")).sections[""].startswith(title)

@@ -19,11 +19,8 @@ def report(
     ] = None,
 ) -> None:
     """Write one self-contained page of curves, matrices and the certificate."""
+    from termlabel.report.page import write_report
     from termlabel.session.registry import find_session
 
-    paths = [find_session(each) for each in sessions] if sessions else [find_session()]
-
-    from termlabel.report.page import write_report
-
-    write_report(list(dict.fromkeys(paths)), out)
+    write_report(sessions or [find_session()], out)
     print(f"Wrote {printable(out)}.")
