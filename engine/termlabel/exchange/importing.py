@@ -131,7 +131,7 @@ def _read(reading: Reading) -> list[Entry]:
     reader = FOLDER_READER if source.is_dir() else READERS.get(source.suffix.lower())
     if reader is None or not (source.is_dir() or source.is_file()):
         raise reading.refusal(
-            f"is of no kind that holds labels. Give class subfolders, or one of: {' '.join(READERS)}"
+            f"is of no kind that holds labels. Give class subfolders, or: {' '.join(READERS)}"
         )
     reading.check_size(size)
     entries = list(pkgutil.resolve_name(reader)(reading))

@@ -1,0 +1,234 @@
+"""Kill termlabel at random moments, and check after each kill that nothing was lost.
+
+python -m tests.benchmarks.crashes [--rounds 1000] [--model weight-free] [--seed 0]
+
+A session lives through many kills in a row. Its simulated answers are keyed into the real screen.
+"""
+
+import argparse
+import os
+import random
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import traceback
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from termlabel.session.registry import is_session
+from tests.benchmarks.crashes_audit import Audit, processes_of, wait_until
+from tests.folders import tinted_folder
+from tests.terminal import TERMLABEL, Pty
+
+CLASSES = ("red", "blue")
+PHASES = ("labeling", "embedding", "import", "export", "starting")
+MIX = (35, 20, 20, 20, 5)
+
+# Loads the code first, so that the kill lands in the work and not in Python's start.
+_LOADED = (
+    "import termlabel.exchange.exporting, termlabel.exchange.importing, termlabel_tui.cli.progress;"
+    "import termlabel.exchange.formats.imagefolder; from termlabel_tui.cli.app import main;"
+    "print(flush=True); main()"
+)
+_CAPTION = re.compile(r"^ *((?:red|blue)/\d+\.png)", re.MULTILINE)
+_MOST_LABELS = 150
+
+
+class Rig:
+    def __init__(self, scratch, model, seed):
+        self.rng = random.Random(seed)
+        self.tally = Counter()
+        self._scratch, self._model = scratch, model
+        self._folder = tinted_folder(scratch / "squares", 120, CLASSES, seed)
+        self._audit = Audit(self._folder, scratch, model)
+        self._session = self._audit.session
+        self._places = {
+            "TERMLABEL_SESSIONS": f"{scratch}/all",
+            "TERMLABEL_CACHE": f"{scratch}/cache",
+        }
+        self._spans = dict.fromkeys(("import", "csv", "imagefolder", "starting"), 0.1)
+
+    def play(self, phase):
+        if phase == "starting" or len(self._audit.labels) > _MOST_LABELS:
+            self.start_over()
+        if phase in ("import", "export") and not self._audit.labels:
+            self._labeling()
+        self.tally[f"rounds: {phase}"] += 1
+        getattr(self, f"_{phase}")()
+
+    def start_over(self):
+        for place in (self._session, self._scratch / "out"):
+            shutil.rmtree(place, ignore_errors=True)
+        self._audit.labels.clear()
+
+    def _screen(self):
+        options = ["--classes", ",".join(CLASSES), "--model", self._model, "--threads", "1"]
+        command = ["label", self._folder, "--session", self._session, "--target", "1", *options]
+        return Pty([*TERMLABEL, *command], size=(80, 24), env=self._places)
+
+    def _starting(self):
+        with self._screen() as screen:
+            wait_until(self._session.exists, "the session's folder", screen)
+            time.sleep(self._moment("starting"))
+            self._adapt("starting", finished=bool(screen.frames))
+            self._kill(screen, "screen")
+        if is_session(self._session):
+            self._check()
+
+    def _labeling(self):
+        with self._screen() as screen:
+            wait_until(lambda: screen.frames, "a picture", screen)
+            if self.rng.random() < 0.5:  # so that the kill meets a retraining
+                wait_until(lambda: "ready" in screen.screen.text, "the engine", screen)
+            for _ in range(self.rng.randint(1, 4)):
+                self._answer(screen)
+            unsure = self._last_key(screen, self.rng.expovariate(1 / 0.02))
+        self._check(unsure)
+
+    def _embedding(self):
+        if self._audit.cached() > 200:
+            shutil.rmtree(self._scratch / "cache")
+        before = self._audit.cache_size()
+        with self._screen() as screen:
+            wait_until(lambda: screen.frames, "a picture", screen)
+            wait_until(lambda: self._audit.cache_size() > before, "a cached row", screen)
+            unsure = self._last_key(screen, self.rng.expovariate(1 / 0.05))
+        self._check(unsure)
+        self.tally["embeddings cut short"] += self._audit.cached() < len(self._audit.paths)
+
+    def _import(self):
+        fresh = [path for path in self._audit.paths if path not in self._audit.labels]
+        labels = {path: path.partition("/")[0] for path in self.rng.sample(fresh, 10)}
+        sheet = self._scratch / "labels.csv"
+        sheet.write_text("".join(f"{path},{label}\n" for path, label in labels.items()))
+        if self._interrupt("import", "import", self._session, sheet):
+            self._audit.labels |= labels
+        self._check(labels)
+
+    def _export(self):
+        format = self.rng.choice(["csv", "imagefolder"])
+        out = self._scratch / "out" / format
+        finished = self._interrupt(format, "export", self._session, out, "--format", format)
+        self._audit.check_export(out, finished)
+        self._check()
+
+    def _check(self, unsure=None):
+        self._audit.check_labels(unsure or {})
+        self.tally["cached rows compared"] += self._audit.check_cache()
+
+    def _press(self, screen):
+        """Key the right class. Returns the label, and a test of whether the screen moved on."""
+        shown = wait_until(lambda: _CAPTION.search(screen.screen.text), "a caption", screen)[1]
+        label = shown.partition("/")[0]
+        pressed = screen.press(str(1 + CLASSES.index(label)))
+
+        def moved_on():
+            caption = _CAPTION.search(screen.screen.text)
+            return screen.frames[-1].time > pressed, bool(caption) and caption[1] != shown
+
+        return {shown: label}, moved_on
+
+    def _answer(self, screen):
+        label, moved_on = self._press(screen)
+        wait_until(lambda: all(moved_on()), "the next picture", screen)
+        self._audit.labels |= label
+        self.tally["labels accepted"] += 1
+
+    def _last_key(self, screen, delay):
+        """Returns its label, which may or may not be saved unless the screen moved on."""
+        label, moved_on = self._press(screen)
+        time.sleep(delay)
+        if self._kill(screen, self.rng.choice(["screen", "engine", "both"])) == "engine":
+            wait_until(lambda: all(moved_on()), "the next picture", screen)
+            self._audit.labels |= label
+            self._answer(screen)
+            screen.press("q")
+            self._wait_for_end(screen)
+        if any(moved_on()):
+            self._audit.labels |= label
+            self.tally["labels accepted"] += 1
+        return label
+
+    def _kill(self, screen, whom):
+        pid, how = screen.process.pid, self.rng.choice([signal.SIGKILL, signal.SIGHUP])
+        victims = [] if whom == "engine" else [pid]
+        if whom != "screen":
+            victims += wait_until(
+                lambda: processes_of(pid, self._session) - {pid}, "the engine", screen
+            )
+        self.tally[f"{how.name} to {whom}"] += 1
+        if (whom, how) == ("screen", signal.SIGHUP) and self.rng.random() < 0.5:
+            screen.hang_up()
+            victims = []
+        for victim in victims:
+            with suppress(ProcessLookupError):  # an engine ends with its screen
+                os.kill(victim, how)
+        if whom != "engine":
+            self._wait_for_end(screen)
+        return whom
+
+    def _wait_for_end(self, screen):
+        pid = screen.process.pid
+        try:
+            wait_until(lambda: not processes_of(pid, self._session), "every process to end", screen)
+        finally:
+            for left in processes_of(pid, self._session):
+                os.kill(left, signal.SIGKILL)
+        assert b"Traceback" not in screen.output, screen.output[-2000:]
+
+    def _interrupt(self, name, *arguments):
+        """Says whether the command finished first."""
+        command, pipe = [sys.executable, "-c", _LOADED, *arguments], subprocess.PIPE
+        with subprocess.Popen(
+            command, stdout=pipe, stderr=pipe, env=os.environ | self._places
+        ) as run:
+            run.stdout.readline()
+            time.sleep(self._moment(name))
+            run.send_signal(how := self.rng.choice([signal.SIGKILL, signal.SIGHUP]))
+            said, errors = run.communicate()
+        assert run.returncode in (0, -how), errors.decode()
+        self.tally[f"{how.name} to a command"] += 1
+        self._adapt(name, finished := bool(said) or run.returncode == 0)
+        return finished
+
+    def _moment(self, name):
+        return self.rng.uniform(0, self._spans[name])
+
+    def _adapt(self, name, finished):
+        """Keep the kills spread over the whole task on any machine: about one in five is late."""
+        self._spans[name] *= 0.75 if finished else 1.075
+        self.tally["kills after the task's end"] += finished
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=1000)
+    parser.add_argument("--model", default="weight-free")
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    faults = 0
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["TERMLABEL_CACHE"] = f"{scratch}/reference"
+        rig = Rig(Path(scratch).resolve(), arguments.model, arguments.seed)
+        for number, phase in enumerate(rig.rng.choices(PHASES, MIX, k=arguments.rounds), 1):
+            try:
+                rig.play(phase)
+            except Exception:
+                faults += 1
+                print(f"Round {number} ({phase}) failed:\n{traceback.format_exc()}", flush=True)
+                rig.start_over()
+            if number % 25 == 0:
+                print(f"{number} rounds, {faults} faults", file=sys.stderr)
+    for name, count in sorted(rig.tally.items()):
+        print(f"{count:>8,}  {name}")
+    print(f"{faults:>8,}  faults in {arguments.rounds:,} rounds")
+    sys.exit(faults > 0)
+
+
+if __name__ == "__main__":
+    main()
