@@ -16,6 +16,7 @@ from termlabel.text import printable
 from termlabel_tui.keymap import DEFAULTS, SCREENS
 
 _NAMED_KEYS = {key.value for key in Keys}
+_REPLY_STARTS = ("[", "]", "_", "P")
 
 
 class Settings(msgspec.Struct, forbid_unknown_fields=True):
@@ -65,7 +66,9 @@ def _checked(id_: str, given: str) -> str:
         raise ValueError(f'{id_} has an empty key; write "space" or "comma" for those')
     names = list(BindingsMap([(given, id_)]).key_to_bindings)
     for name in names:
-        if name not in _NAMED_KEYS and len(format_key(name)) != 1:
+        if (shown := format_key(name)) in _REPLY_STARTS:
+            raise ValueError(f"{id_} cannot use {shown}, which starts terminal replies")
+        if name not in _NAMED_KEYS and not (len(shown) == 1 and shown.isprintable()):
             raise ValueError(f'{id_} has no such key as "{name}"')
     return ",".join(names)
 

@@ -49,9 +49,9 @@ def _pairs(counts: Counter[tuple[int, int]], legend: Legend, width: int, height:
     wrong = [(pair, count) for pair, count in counts.most_common() if pair[0] != pair[1]]
     lines = [ink.heading("Most confused", width, "you → model")]
     digits = len(str(wrong[0][1])) if wrong else 1
-    room = min(legend.longest, (width - digits - 4) // 2)
+    room = min(legend.longest, (width - digits - 5) // 2)
     for (label, guess), count in wrong[: height - 1]:
         names = ink.pad(legend.name(label), room), ink.clip(legend.name(guess), room)
         pair: Line = [(names[0], PLAIN), (" → ", MUTED), (names[1], PLAIN)]
-        lines.append([(f"{count:>{digits}} ", f"bold {WARN}"), *pair])
+        lines.append([(f"{count:>{digits}}× ", f"bold {WARN}"), *pair])
     return lines if wrong else [*lines, [("none so far", MUTED)]]

@@ -109,8 +109,12 @@ class TargetScreen(WorkScreen):
     def _preview(self) -> Ints:
         """The items that would be auto-labeled and may be shown, the least sure first."""
         standing = self.work.standing
-        self._cut = preview_threshold(standing.predictions, standing.state, self._target)
-        self._cut = self._cut if self._threshold is None else self._threshold
+        options, cut = standing.state.options, self._threshold
+        if cut is None and options.threshold is None and self._target == options.target:
+            cut = standing.outlook.threshold  # nothing is changed yet
+        if cut is None:
+            cut = preview_threshold(standing.predictions, standing.state, self._target)
+        self._cut = cut
         auto = standing.state.open & (standing.guesses >= 0)
         auto &= standing.predictions.margin >= self._cut
         self._auto = int(np.count_nonzero(auto))

@@ -15,6 +15,8 @@ from termlabel_tui.screens.keyed import KeyedScreen
 from termlabel_tui.widgets.panel import Panel
 from termlabel_tui.workspace import Workspace
 
+_NEED_A_PICTURE = ("skip", "unusable", "zoom", "neighbors", "mark", "mark_all")
+
 
 class WorkScreen(KeyedScreen):
     """Subclasses say which `item` the keys concern, and what it means to `give` it a label."""
@@ -55,7 +57,7 @@ class WorkScreen(KeyedScreen):
     def offers(self, action: str) -> bool:
         if action == "play":
             return self.item is not None and is_sound(self.work.name(self.item))
-        return True
+        return self.item is not None or action not in _NEED_A_PICTURE
 
     def class_keys(self) -> list[tuple[str, str]]:
         legend = self.work.legend
@@ -65,6 +67,9 @@ class WorkScreen(KeyedScreen):
         hints, keys = super().hints(width), self.class_keys()
         if not any(key.id in keymap.CLASS_KEYS for key in keymap.SCREENS[self.KEYS]):
             return hints
+        if self.item is None:
+            idle = self.key("find"), self.key("accept")
+            return [hint for hint in hints if hint[0] not in idle]
         if sum(len(key + name) + 3 for key, name in keys) > width // 3:
             keys = [(f"{keys[0][0]}…{keys[-1][0]}", "label")]
         if self.work.legend.many or not keys:
@@ -102,7 +107,10 @@ class WorkScreen(KeyedScreen):
             if self.item == item:
                 self.give(class_id)
 
-        await self.choose_class("Label it as", give, may_add=True)
+        if item is None:
+            self.say("There is no picture to label.")
+        else:
+            await self.choose_class("Label it as", give, may_add=True)
 
     def action_unusable(self) -> None:
         self.give(UNUSABLE)

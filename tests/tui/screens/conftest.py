@@ -1,0 +1,37 @@
+import itertools
+from types import SimpleNamespace
+
+import pytest
+
+from tests.tui.screens.scene import Scene, make_session
+
+
+@pytest.fixture(autouse=True)
+def steady_clock(monkeypatch):
+    """Every write comes two seconds after the last."""
+    ticks = itertools.count(0.0, 2.0)
+    monkeypatch.setattr("termlabel.session.store.time", SimpleNamespace(time=lambda: next(ticks)))
+    monkeypatch.delenv("NO_COLOR", raising=False)
+
+
+@pytest.fixture
+def stage(tmp_path):
+    """Makes a Scene, whose session is closed after the test."""
+    sessions = []
+
+    def make(settings=None, **how):
+        sessions.append(make_session(tmp_path, **how))
+        return Scene(sessions[-1], settings)
+
+    yield make
+    for session in sessions:
+        session.close()
+
+
+@pytest.fixture
+def scene(stage):
+    """Cats and dogs with a model, and item 0 up."""
+    made = stage()
+    made.train()
+    made.ask(*((item, "torn") for item in range(8)))
+    return made

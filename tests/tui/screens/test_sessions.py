@@ -1,0 +1,58 @@
+from termlabel.session.events import Event, Question
+from termlabel.session.store import Session
+from termlabel_tui.app import TermlabelApp
+from termlabel_tui.keymap import DEFAULTS
+from termlabel_tui.screens.figures import WatchScreen
+from termlabel_tui.screens.sessions import SessionsScreen
+from termlabel_tui.settings import Settings
+from termlabel_tui.watcher import Watcher
+from tests.folders import tinted_folder
+from tests.tui.screens.scene import make_session, screen_text, until
+
+
+async def test_a_session_open_elsewhere_is_refused_until_it_closes(tmp_path):
+    app, held = TermlabelApp(SessionsScreen, Settings()), make_session(tmp_path, count=3)
+    async with app.run_test() as pilot:
+        await pilot.press("enter")
+        assert "open in another termlabel" in screen_text(app)
+        await pilot.press("w")
+        assert "watching" in screen_text(app)
+        held.close()
+        await pilot.press("q", "enter")
+    with app.return_value as opened:
+        assert opened.path == held.path
+
+
+async def test_a_damaged_session_does_not_hide_the_others(tmp_path):
+    make_session(tmp_path, count=3).close()
+    with make_session(tmp_path, count=3, name="birds") as broken:
+        pass
+    (broken.path / "session.db").write_bytes(b"not a database" * 100)
+    app = TermlabelApp(SessionsScreen, Settings())
+    async with app.run_test() as pilot:
+        await pilot.pause()
+        assert "cannot be read" in screen_text(app)
+        assert "pets" in screen_text(app)
+
+
+async def test_the_folder_picker_starts_a_session(tmp_path, monkeypatch):
+    tinted_folder(tmp_path / "in" / "squares", each=2)
+    (tmp_path / "in" / "bare").mkdir()
+    monkeypatch.chdir(tmp_path)
+    app = TermlabelApp(SessionsScreen, Settings())
+    async with app.run_test() as pilot:
+        await pilot.press("n", *"in/ba", "enter", "enter")
+        assert "has no images or sounds" in " ".join(screen_text(app).split())
+        await pilot.press(*"../sq", "tab", "enter", *"a,b", "enter")
+    with app.return_value as session:
+        assert session.items.folder == tmp_path / "in" / "squares"
+        assert list(session.classes.names.values()) == ["a", "b"]
+
+
+async def test_watching_follows_the_writer_without_stopping_it(tmp_path):
+    with make_session(tmp_path, count=3) as writer, Session(writer.path) as reader:
+        app = TermlabelApp(lambda: WatchScreen(Watcher(reader, DEFAULTS)), Settings())
+        async with app.run_test():
+            await until(lambda: "0 by you" in screen_text(app))
+            writer.commit([Event("answer", 1, question=Question(2, "seeded"))])
+            await until(lambda: "1 by you" in screen_text(app))

@@ -1,0 +1,100 @@
+"""Every screen as text. After a wanted change, run pytest with --snapshot-update."""
+
+import pytest
+from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
+from textual.color import Color
+
+from termlabel.quality.certificate import draws, new_round
+from termlabel.session.events import Question
+from termlabel_tui.app import TermlabelApp
+from termlabel_tui.screens.sessions import SessionsScreen
+from termlabel_tui.settings import Settings, load_settings
+from tests.tui.screens.scene import names, screen_text
+
+TOUR = {
+    "help": "?", "finder": "/o", "grid": "g ", "browse": "b", "mistakes": "m", "neighbors": "n ",
+    "frames": "o", "classes": "e", "target": "t", "figures": "v",
+}  # fmt: skip
+
+
+class Text(SingleFileSnapshotExtension):
+    _file_extension = file_extension = "txt"
+    _write_mode = WriteMode.TEXT
+
+
+@pytest.fixture
+def pages(snapshot, monkeypatch):
+    monkeypatch.setenv("TERMLABEL_CONFIG", "/nonexistent/termlabel.toml")
+    return snapshot.use_extension(Text)
+
+
+async def tour(scene, size):
+    async with scene.running(size):
+        seen = [f"=== labeling\n{scene.text}"]
+        for name, keys in TOUR.items():
+            for key in keys:
+                await scene.press("space" if key == " " else key)
+            seen.append(f"=== {name}\n{scene.text}")
+            await scene.press("escape")
+    return "\n".join(seen) + "\n"
+
+
+@pytest.mark.parametrize("classes", [2, 43, 1000])
+@pytest.mark.parametrize("size", [(80, 24), (200, 50)], ids=["80x24", "200x50"])
+async def test_midway(stage, pages, classes, size):
+    scene = stage(classes=names(classes), count=90)
+    groups = [n // 3 for n in range(90)]
+    scene.train(groups, forecast=[(0.95, 40), (0.98, 310), (0.99, 1250)])
+    for item in range(30, 60):
+        scene.ask((item, "check"))
+        scene.work.desk.answer((item + (item % 9 == 5)) % classes)
+    scene.ask((4, "torn"))
+    scene.found["neighbors"] = [scene.question(item, "neighbor") for item in range(60, 90)]
+    scene.found["mistakes"] = [Question(n, "review", n % classes, 0.9, 1, 0.1) for n in (32, 50)]
+    assert await tour(scene, size) == pages
+
+
+async def test_empty(stage, pages):
+    scene = stage(classes=(), count=1)
+    assert await tour(scene, (80, 24)) == pages
+
+
+async def test_proving_and_done(stage, pages):
+    scene = stage(count=250)
+    scene.work.desk.set_options(type(scene.session.options)(target=0.9))
+    scene.train(phase="proving", forecast=[(0.9, 25)])
+    scene.predictions.auto[:] = True
+    scene.session.add_round(held := new_round(scene.session.state, scene.predictions.guess, 3))
+    seen = []
+    async with scene.running():
+        while not scene.work.standing.certificate:
+            scene.ask((item := int(draws(scene.session.state, held, 1)[0]), "proof"))
+            scene.work.desk._asking = [scene.predictions.question(item, "proof", 3, held.number)]
+            if len(scene.session.ledger.answers) == 12:
+                seen.append(scene.text)
+            scene.work.desk.answer(item % 2)
+        assert scene.text
+        await scene.press()
+        seen.append(scene.text)
+    assert "\n".join(seen) + "\n" == pages
+
+
+async def test_session_list(scene, pages):
+    app = TermlabelApp(SessionsScreen, Settings())
+    async with app.run_test() as pilot:
+        await pilot.pause()
+        # The last rows hold the time, and the folder's path.
+        assert "\n".join(screen_text(app).splitlines()[:-4]).rstrip() + "\n" == pages
+
+
+async def test_a_light_theme_recolors_every_panel_and_is_remembered(scene):
+    async with scene.running():
+        scene.app.theme = "textual-light"
+        await scene.press()
+        segments = [each for row in scene.app.screen._compositor.render_strips() for each in row]
+        words = [each.style for each in segments if any(map(str.isalpha, each.text))]
+        assert len(words) > 20
+        for style in words:
+            ink, paper = map(Color.from_rich_color, (style.color, style.bgcolor))
+            assert paper.brightness - ink.brightness > 0.25
+    assert load_settings().theme == "textual-light"
