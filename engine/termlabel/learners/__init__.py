@@ -2,7 +2,7 @@
 
 # Values are "module:name", so that listing the choices imports none of them.
 LEARNERS = {
-    "probe": "termlabel.learners.probe:ProbeTrainer",
+    "probe": "termlabel.learners.probe_trainer:ProbeTrainer",
     "linear": "termlabel.learners.linear:LinearLearner",
     "network": "termlabel.learners.neural:NetworkLearner",
     "cnn": "termlabel.learners.neural:CnnLearner",

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from pkgutil import resolve_name
 from typing import Any, Self, cast, get_args
 
@@ -74,4 +73,4 @@ class PlainTrainer:
         inputs, weights = tables[self.input].take(lesson.items), np.ones(len(lesson), np.float32)
         model = self._learner.fit(inputs, lesson.targets, weights, len(lesson.classes))
         classifier = PlainClassifier(model, self.input, lesson.classes)
-        return Trained(classifier, partial(classifier.predict, tables))
+        return Trained(classifier, classifier.predict)

@@ -1,4 +1,8 @@
-"""The default learner: a linear head on the reduced features."""
+"""The default learner, in two stages.
+
+A linear model on short vectors judges every item. Those that it is least sure of, the focus, get
+the large picture's features too, and are judged again by a kernel model.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,72 +11,85 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from termlabel.arrays import Floats, Ints
-from termlabel.features.inputs import Input
+from termlabel.arrays import Floats, Ints, Mask
 from termlabel.learners.classifier import Tables, Wants
+from termlabel.learners.close_look import CloseLook
 from termlabel.learners.linear import Linear, softmax
 from termlabel.learners.plain import within
-from termlabel.learners.space import Projection, Space
-from termlabel.learners.trainer import Lesson, Trained
-from termlabel.quality.calibration import sharpness
-from termlabel.session.options import Options
+from termlabel.learners.projection import Projection
+from termlabel.strategies.margin import margin
+
+_ROWS_AT_ONCE = 2048
 
 
 @dataclass
 class Probe:
     projection: Projection
     head: Linear
+    cutoff: float  # an item whose top score leads by less than this is in the focus
+    look: CloseLook | None
     classes: tuple[int, ...]
     kind: str = "probe"
 
     def wants(self, tables: Tables, items: Ints) -> Wants:
         lacking = items[~tables["quick"].ready[items]] if "quick" in tables else items
-        return {"quick": lacking} if len(lacking) else {}
+        if len(lacking):
+            return {"quick": lacking}
+        if self.look is None or "sharp" not in self.look.lens.projections:
+            return {}
+        items = items[~self._can_look(tables, items)]
+        unsure = items[lead(self._scores(tables, items)) < self.cutoff]
+        return {"sharp": unsure} if len(unsure) else {}
 
     def predict(self, tables: Tables, items: Ints) -> Floats:
-        return self.head.probabilities(self.projection.of(tables["quick"], items))
+        scores = self._scores(tables, items)
+        result = softmax(scores)
+        if self.look:
+            unsure = np.flatnonzero((lead(scores) < self.cutoff) & self._can_look(tables, items))
+            for start in range(0, len(unsure), _ROWS_AT_ONCE):
+                rows = unsure[start : start + _ROWS_AT_ONCE]
+                result[rows] = self.look.probabilities(tables, items[rows])
+        return result
+
+    def _scores(self, tables: Tables, items: Ints) -> Floats:
+        scores = np.empty((len(items), len(self.classes)), np.float32)
+        for start in range(0, len(items), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            scores[rows] = self.head.scores(self.projection.of(tables["quick"], items[rows]))
+        return scores
+
+    def _can_look(self, tables: Tables, items: Ints) -> Mask:
+        assert self.look
+        can = np.ones(len(items), np.bool_)
+        for name in self.look.lens.projections:
+            can &= tables[name].ready[items] if name in tables else False
+        return can
 
     def tensors(self) -> dict[str, NDArray[Any]]:
+        owners = {"projection": self.projection, "head": self.head, "look": self.look}
         return {
             "classes": np.array(self.classes, np.int32),
-            "mean": self.projection.mean,
-            "matrix": self.projection.matrix,
-            **{f"head.{name}": value for name, value in self.head.tensors().items()},
+            "cutoff": np.array([self.cutoff]),
+            **{
+                f"{owner}.{name}": np.ascontiguousarray(tensor)
+                for owner, part in owners.items()
+                if part
+                for name, tensor in part.tensors().items()  # type: ignore[attr-defined]
+            },
         }
 
     @classmethod
     def from_tensors(cls, tensors: Mapping[str, NDArray[Any]]) -> Self:
-        projection = Projection(tensors["mean"], tensors["matrix"])
-        head = Linear.from_tensors(within(tensors, "head"))
-        return cls(projection, head, tuple(tensors["classes"].tolist()))
-
-
-class ProbeTrainer:
-    input: Input = "quick"
-
-    def __init__(self, options: Options) -> None:
-        pass
-
-    def batch(self, labels: int) -> int:
-        return min(max(1, labels // 16), 100)
-
-    def train(
-        self, lesson: Lesson, space: Space, tables: Tables, offered: tuple[Input, ...]
-    ) -> Trained:
-        vectors = space.vectors
-        inputs = np.column_stack([vectors[lesson.items], np.full(len(lesson), 0.5)])
-        wanted = np.eye(len(lesson.classes))[lesson.targets] - 1 / len(lesson.classes)
-        solved = np.linalg.solve(inputs.T @ inputs + 0.2 * np.eye(inputs.shape[1]), inputs.T)
-        weights = solved @ wanted
-        leverage = np.einsum("ij,ji->i", inputs, solved)[:, None]
-        held_out = wanted - (wanted - inputs @ weights) / (1 - leverage)
-        factor = sharpness(held_out, lesson.targets, 8.0)
-        weights = (weights * factor).astype(np.float32)
-        head = Linear(weights[:-1], weights[-1] * 0.5)
-        return Trained(
-            Probe(space.projection, head, lesson.classes),
-            lambda items: head.probabilities(vectors[items]),
-            True,
-            softmax(held_out * factor),
-            float(np.mean(held_out.argmax(axis=1) == lesson.targets)),
+        look = within(tensors, "look")
+        return cls(
+            Projection.from_tensors(within(tensors, "projection")),
+            Linear.from_tensors(within(tensors, "head")),
+            float(tensors["cutoff"][0]),
+            CloseLook.from_tensors(look) if look else None,
+            tuple(tensors["classes"].tolist()),
         )
+
+
+def lead(scores: Floats) -> Floats:
+    """How far each row's top score is above the next."""
+    return margin(scores - scores.min(initial=0))

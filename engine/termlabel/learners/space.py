@@ -1,49 +1,14 @@
 """Every item's input, reduced to a short vector that is cheap to compare and to train on."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from termlabel.arrays import Floats, Ints, Mask, resized
 from termlabel.features.inputs import Table
+from termlabel.learners.projection import SAMPLE, Projection
 from termlabel.seeding import shuffled
 
 _WIDTH = 384
-_SAMPLE = 4096
-_ROWS_AT_ONCE = 1024
-
-
-@dataclass(frozen=True)
-class Projection:
-    """Principal components of the standardized input. Vectors have a mean square length of 1."""
-
-    mean: Floats
-    matrix: Floats
-
-    @classmethod
-    def fit(cls, sample: Floats, parts: tuple[slice, ...]) -> "Projection":
-        mean = sample.mean(axis=0)
-        spread = sample.std(axis=0)
-        scale = 1 / (spread + 0.05 * spread.mean() + 1e-12)
-        standard = (sample - mean) * scale
-        width = min(_WIDTH, *standard.shape)
-        basis = standard[:width].T
-        for _ in range(2):
-            basis = np.linalg.qr(standard.T @ (standard @ basis))[0]
-        reduced = standard @ basis
-        variances, turn = np.linalg.eigh(reduced.T @ reduced / len(sample))
-        matrix = scale[:, None] * (basis @ turn[:, ::-1]) / np.sqrt(variances.sum() + 1e-12)
-        return cls(mean, matrix.astype(np.float32))
-
-    def __call__(self, inputs: Floats) -> Floats:
-        return (inputs - self.mean) @ self.matrix
-
-    def of(self, table: Table, items: Ints) -> Floats:
-        result = np.empty((len(items), self.matrix.shape[1]), np.float32)
-        for start in range(0, len(items), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            result[rows] = self(table.take(items[rows]))
-        return result
+_ROWS_AT_ONCE = 8192
 
 
 class Space:
@@ -52,7 +17,8 @@ class Space:
     def __init__(self, seed: int) -> None:
         self.seed = seed
         self.version = 0  # counts the projections
-        self.projection = Projection(np.zeros(0, np.float32), np.zeros((0, 0), np.float32))
+        self.projection = Projection(np.zeros(0, np.float32), ())
+        self.sample: Ints = np.zeros(0, np.int64)  # the random items that it was fitted on
         self.vectors: Floats = np.zeros((0, 0), np.float32)  # by item, and maybe longer
         self.ready: Mask = np.zeros(0, np.bool_)
         self._fitted_on = 0
@@ -60,10 +26,10 @@ class Space:
     def update(self, table: Table, ready: Mask) -> None:
         count = int(np.count_nonzero(ready))
         had = resized(self.ready, len(ready), False)
-        if count >= max(2 * self._fitted_on, 1) and self._fitted_on < 8 * _SAMPLE:
-            sample = shuffled(np.flatnonzero(ready), self.seed, "space")[:_SAMPLE]
-            self.projection = Projection.fit(table.take(sample), table.parts)
-            self.vectors = np.zeros((len(ready), self.projection.matrix.shape[1]), np.float32)
+        if count >= max(2 * self._fitted_on, 1) and self._fitted_on < 8 * SAMPLE:
+            self.sample = shuffled(np.flatnonzero(ready), self.seed, "space")[:SAMPLE]
+            self.projection = Projection.fit(table, self.sample, _WIDTH)
+            self.vectors = np.zeros((len(ready), sum(self.projection.widths)), np.float32)
             self.version += 1
             self._fitted_on = count
             had[:] = False
@@ -74,5 +40,5 @@ class Space:
         new = np.flatnonzero(ready & ~had)
         for start in range(0, len(new), _ROWS_AT_ONCE):
             items = new[start : start + _ROWS_AT_ONCE]
-            self.vectors[items] = self.projection(table.take(items))
+            self.vectors[items] = self.projection.of(table, items)
         self.ready = ready

@@ -37,15 +37,31 @@ class Lesson:
     def __len__(self) -> int:
         return len(self.items)
 
+    def __getitem__(self, rows: Ints) -> "Lesson":
+        return Lesson(self.items[rows], self.targets[rows], self.classes, self.groups[rows])
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Each row of a lesson, judged by a model that did not see it."""
+
+    probabilities: Floats  # nor its group
+    naive_guesses: Ints  # by a model that saw the rest of its group
+
+    def amended(self, rows: Ints, better: "HeldOut") -> "HeldOut":
+        probabilities, guesses = self.probabilities.copy(), self.naive_guesses.copy()
+        probabilities[rows], guesses[rows] = better.probabilities, better.naive_guesses
+        return HeldOut(probabilities, guesses)
+
 
 @dataclass(frozen=True)
 class Trained:
     classifier: Classifier
-    predict: Callable[[Ints], Floats]  # as the classifier does, from what is in memory
+    predict: Callable[[Tables, Ints], Floats]  # as the classifier does, but maybe faster
     calibrated: bool = False
-    held_out: Floats | None = None  # for the lesson, each group judged by a model without it
-    naive_accuracy: float | None = None
+    held_out: HeldOut | None = None
     wants: Wants = field(default_factory=dict)
+    stale_after: int = 0  # once this many of the wanted inputs have come, train again
 
 
 class Trainer(Protocol):

@@ -55,7 +55,7 @@ class Calibration:
         ]
         first, second, wrong = np.array(rows, float).reshape(-1, 3).T
         inputs = np.column_stack([np.ones(len(rows)), -_lead(first, second)])
-        prior, precision = np.array([0.0, 1.0]), np.diag([1.0, 0.5])
+        prior, precision = np.array([0.0, 0.2]), np.diag([1.0, 1.0])
         fitted = prior.copy()
         for _ in range(8):
             risks = _logistic(inputs @ fitted)

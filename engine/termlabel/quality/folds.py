@@ -4,7 +4,8 @@ import numpy as np
 
 from termlabel.arrays import Floats, Ints
 from termlabel.features.inputs import Table
-from termlabel.learners.probe import ProbeTrainer
+from termlabel.learners.first_look import FirstTrainer
+from termlabel.learners.probe_trainer import calibrated
 from termlabel.learners.space import Space
 from termlabel.learners.trainer import Lesson
 from termlabel.session.state import State
@@ -21,6 +22,5 @@ def held_out(state: State, table: Table, groups: Ints | None = None) -> tuple[Le
         return lesson, np.ones((len(lesson), len(lesson.classes)), np.float32)
     space = Space(state.options.seed)
     space.update(table, labeled)
-    trained = ProbeTrainer(state.options).train(lesson, space, {"quick": table}, ())
-    assert trained.held_out is not None
-    return lesson, trained.held_out
+    _, wanted, misses = FirstTrainer().fit(lesson, space)
+    return lesson, calibrated(lesson, wanted, misses)[1].probabilities

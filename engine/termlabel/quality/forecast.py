@@ -14,6 +14,7 @@ from termlabel.session.state import State
 _LEARNING = 0.35
 # The mixture of bets grows a little slower than the best single bet would.
 _MIXTURE_COST = 0.45
+_HOPELESS = 0.8
 # The true errors may be these multiples of the estimate.
 _DOUBT = np.array([0.75, 1.0, 1.25])
 
@@ -55,7 +56,9 @@ def cheapest_route(risks: Floats, allowed: int, evidence: float, labels: int | N
     checks = checks_needed(np.outer(_DOUBT, left), (count - asked) * 1.0, allowed, evidence)
     totals = asked + checks.mean(axis=0)
     best = int(totals.argmin())
-    return Route(int(asked[best]), math.ceil(totals[best]))
+    # Checks that would take most of what is left are no better than questions, which also teach.
+    hopeless = labels is not None and totals[best] > _HOPELESS * (count - allowed) > 0
+    return Route(max(int(asked[best]), hopeless), math.ceil(totals[best]))
 
 
 def automatic_threshold(margins: Floats, risks: Floats, allowed: int) -> float:

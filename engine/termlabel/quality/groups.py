@@ -18,8 +18,8 @@ _LARGEST = 120
 
 def near_duplicates(vectors: Floats, items: Ints, seed: int) -> Ints:
     """For each of `items`, one member of its group, or NONE. Vectors are those of a `Space`."""
-    points = vectors[items, :_WIDTH]
     rng = np.random.default_rng(seed)
+    points = _shortened(vectors, items, rng)
     trees = _TREES if len(items) > _BUCKET else 1
     found = [_links(points, bucket) for _ in range(trees) for bucket in _buckets(points, rng)]
     left, right, distances = map(np.concatenate, zip(*found, strict=True))
@@ -31,6 +31,15 @@ def near_duplicates(vectors: Floats, items: Ints, seed: int) -> Ints:
         settled = (sizes > 1) & (sizes <= _LARGEST)
         groups[settled] = items[roots[settled]]
     return groups
+
+
+def _shortened(vectors: Floats, items: Ints, rng: np.random.Generator) -> Floats:
+    """A random projection, which keeps distances about as they are."""
+    width = vectors.shape[1]
+    if width <= _WIDTH:
+        return vectors[items]
+    turn = np.linalg.qr(rng.normal(size=(width, _WIDTH)))[0] * np.sqrt(width / _WIDTH)
+    return (vectors @ turn.astype(np.float32))[items]
 
 
 def _buckets(points: Floats, rng: np.random.Generator) -> Iterator[Ints]:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from termlabel.arrays import Floats, Ints, Mask, resized
+from termlabel.learners.classifier import Tables
 from termlabel.learners.trainer import Lesson, Trained
 from termlabel.quality.calibration import Calibration, risks
 from termlabel.session.events import NONE
@@ -27,10 +29,20 @@ class Opinion:
     calibration: Calibration | None
     predictions: Predictions
     scores: Floats  # the strategy's
+    edition: int = 0  # counts the times that more items were judged
 
     @property
     def judged(self) -> Mask:
         return self.predictions.guess >= 0
+
+    @cached_property
+    def held_out_accuracies(self) -> tuple[float | None, float | None]:
+        """On the person's labels: each left out alone, and each left out with its group."""
+        held_out, targets = self.trained.held_out, self.lesson.targets
+        if held_out is None:
+            return None, None
+        grouped = held_out.probabilities.argmax(axis=1)
+        return float(np.mean(held_out.naive_guesses == targets)), float(np.mean(grouped == targets))
 
     def risks(self, items: Ints, labels: Ints | None = None) -> Floats:
         """The chance that each guess is wrong, or each of `labels`."""
@@ -44,10 +56,14 @@ class Opinion:
         other = 1 - own * np.where(runner_up, second, np.minimum(rest - second, second)) / rest
         return np.where(labels == self.predictions.guess[items], own, other)
 
-    def covering(self, ready: Mask, score: Callable[[Floats], Floats]) -> "Opinion":
-        """With the ready items that it has not judged yet."""
+    def covering(
+        self, tables: Tables, ready: Mask, again: Ints, score: Callable[[Floats], Floats]
+    ) -> "Opinion":
+        """With the ready items that it has not judged yet, and those of `again` judged anew."""
         count = len(ready)
-        items = np.flatnonzero(ready & ~resized(self.judged, count, False))
+        judged = resized(self.judged, count, False)
+        judged[again] = False
+        items = np.flatnonzero(ready & ~judged)
         if not len(items) and count == len(self.scores):
             return self
         # Going through another length copies the arrays, which earlier plans still hold.
@@ -66,11 +82,11 @@ class Opinion:
         step = min(_CELLS_AT_ONCE // len(classes), _MOST_ROWS_AT_ONCE)
         for start in range(0, len(items), step):
             some = items[start : start + step]
-            chances = self.trained.predict(some)
+            chances = self.trained.predict(tables, some)
             scores[some] = score(chances)
             rows = np.arange(len(some))
             for guess, confidence in columns:
                 best = chances.argmax(axis=1)
                 guess[some], confidence[some] = classes[best], chances[rows, best]
                 chances[rows, best] = -1
-        return replace(self, predictions=grown, scores=scores)
+        return replace(self, predictions=grown, scores=scores, edition=self.edition + 1)

@@ -80,7 +80,7 @@ class Pool:
         mending = self._course is not None and self._course.step == "mend"
         basis = (
             opinion.number,
-            len(opinion.scores),
+            opinion.edition,
             len(state.rounds),
             proof is not None and stands(state, proof),
             sum(check.verdict == "wrong" for check in scored) if proof else 0,
@@ -119,8 +119,11 @@ class Pool:
         self, situation: Situation, scored: Sequence[Check], proof: Proof | None
     ) -> Plan:
         state, student = situation.state, self._student
-        if proof and stands(state, proof) and not state.open.any():
-            return self._finish(state, scored, proof)  # too much is skipped for any proof
+        if proof and stands(state, proof):
+            if not state.open.any():
+                return self._finish(state, scored, proof)  # too much is skipped for any proof
+            if proof.round.model == student.models or proof.round.seen == state.seen:
+                return self._hold(state, scored, proof.round, None)  # nothing new to hold
         self._showing.follow(state, student)
         held = new_round(state, self._showing.predictions.guess, student.models)
         state = replace(state, rounds=(*state.rounds, held))
@@ -167,12 +170,14 @@ class Pool:
         held: Round | None = None,
     ) -> Plan:
         showing, opinion = self._showing, self._student.opinion
+        accuracies = opinion.held_out_accuracies if opinion else (None, None)
         outlook = Outlook(
             phase=phase,
             model=showing.model,
             threshold=showing.threshold,
             forecast=course.forecast if course else [],
-            naive_accuracy=opinion.trained.naive_accuracy if opinion else None,
+            naive_accuracy=accuracies[0],
+            grouped_accuracy=accuracies[1],
         )
         questions = [
             showing.predictions.question(
@@ -183,8 +188,9 @@ class Pool:
             )
             for due in queue
         ]
-        wants = opinion.trained.wants if opinion and phase != "done" else {}
-        return Plan(showing.predictions, outlook, questions, showing.classifier, wants)
+        wants = {} if phase == "done" else self._student.wants
+        space = self._student.space if self.input == "quick" else None
+        return Plan(showing.predictions, outlook, questions, showing.classifier, wants, space=space)
 
 
 def _as(items: Ints, reason: Reason) -> list[Due]:

@@ -77,7 +77,8 @@ def set_course(
         items, doubts = items[order], doubts[order]
         staying = _staying(state, proof, doubts)
         # A new round has to be clearly cheaper, or the model would never hold still.
-        if staying.answers <= 1.15 * route.answers + 10:
+        same = opinion.number == proof.round.model
+        if staying.answers <= 1.15 * route.answers + 10 or (same and step == "start"):
             routes[options.target] = staying
             step = "mend" if staying.questions else "check"
     return Course(step, [(target, each.answers) for target, each in routes.items()], items, doubts)

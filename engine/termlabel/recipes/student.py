@@ -3,6 +3,7 @@
 import numpy as np
 
 from termlabel.arrays import Ints, resized
+from termlabel.learners.classifier import Wants
 from termlabel.learners.space import Space
 from termlabel.learners.trainer import Lesson, trainer_for
 from termlabel.quality.calibration import Calibration
@@ -27,7 +28,8 @@ class Student:
         self._grouped = (0, False)  # how many items were ready, and whether that was all
         self._taught: Ints = np.empty(0, np.int32)  # by item, the label that the model was given
         self._basis: tuple[object, ...] = ()
-        self._refined = 0
+        self._arrived = 0  # how many of the inputs that the model wanted have come
+        self.wants: Wants = {}  # those that have not
 
     def observe(self, situation: Situation) -> None:
         state, table = situation.state, situation.tables.get(self.trainer.input)
@@ -53,6 +55,7 @@ class Student:
         taught = resized(self._taught, len(state), NONE)
         changed = np.flatnonzero(labels != taught)
         basis = (self.space.version, state.classes.ids)
+        arrived = self._take_arrivals(situation)
         every = self._options.retrain_every
         if opinion is None or basis != self._basis:
             waiting = opinion is None and every is not None and state.open.any()
@@ -63,31 +66,37 @@ class Student:
                 NONE,
                 *opinion.lesson.classes,
             }
-            due = len(changed) >= batch or new_class or self._inputs_came(situation, opinion)
+            stale = len(arrived) > 0 and self._arrived >= opinion.trained.stale_after
+            due = len(changed) >= batch or new_class or stale
         if due:
             self._train(situation, labels)
             self._taught, self._basis = labels, basis
         if self.opinion:
-            self.opinion = self.opinion.covering(self.space.ready, self._strategy.score)
+            self.opinion = self.opinion.covering(
+                situation.tables, self.space.ready, arrived, self._strategy.score
+            )
 
-    def _inputs_came(self, situation: Situation, opinion: Opinion) -> bool:
-        """Whether what the model wanted has come: all of it, or a good deal."""
-        wanted = sum(map(len, opinion.trained.wants.values()))
-        lacking = sum(
-            np.count_nonzero(situation.state.usable[items] & ~situation.tables[name].ready[items])
-            if name in situation.tables
-            else len(items)
-            for name, items in opinion.trained.wants.items()
-        )
-        return wanted > 0 and (lacking == 0 or wanted - lacking > max(200, wanted // 8))
+    def _take_arrivals(self, situation: Situation) -> Ints:
+        arrived, wants = [np.empty(0, np.int64)], {}
+        for name, items in self.wants.items():
+            came = ~situation.state.usable[items]
+            if name in situation.tables:
+                came |= situation.tables[name].ready[items]
+            arrived.append(items[came])
+            if not came.all():
+                wants[name] = items[~came]
+        self.wants = wants
+        self._arrived += sum(map(len, arrived))
+        return np.concatenate(arrived)
 
     def _train(self, situation: Situation, labels: Ints) -> None:
         state = situation.state
         lesson = Lesson.of(state, np.flatnonzero(labels >= 0), self.groups)
         if len(lesson.classes) < 2:
-            self.opinion = None
+            self.opinion, self.wants = None, {}
             return
         trained = self.trainer.train(lesson, self.space, situation.tables, situation.offered)
+        self.wants, self._arrived = trained.wants, 0
         calibration = None if trained.calibrated else Calibration.fit(state)
         self.models = max([self.models, *(held.model for held in state.rounds)]) + 1
         blank = Predictions.blank(0)

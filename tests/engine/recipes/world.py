@@ -40,7 +40,7 @@ class World(Log):
 
     def plan(self):
         """As the runner does: store any round, supply what is wanted, and plan again."""
-        while True:
+        for _ in range(20):
             situation = Situation(
                 self.state, self.tables, tuple(self.tables), self.complete, self.groups
             )
@@ -53,6 +53,7 @@ class World(Log):
                 self.tables[name].rows[items] = items
             if not again:
                 return plan
+        raise AssertionError("the recipe does not settle")
 
     def run(self, person=None, until=lambda plan: False, stride=1):
         """Answer `stride` questions for each plan, until the queue is empty or `until(plan)`."""

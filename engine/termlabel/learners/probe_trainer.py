@@ -1,0 +1,160 @@
+"""Trains the default learner, and decides which items get the close look."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from termlabel.arrays import Floats, Ints, Mask, resized
+from termlabel.features.inputs import Input
+from termlabel.learners.classifier import Tables
+from termlabel.learners.close_look import INPUTS, MOST_FOCUS, MOST_SUPPORT, CloseTrainer
+from termlabel.learners.first_look import FirstTrainer
+from termlabel.learners.linear import Linear, softmax
+from termlabel.learners.probe import Probe, lead
+from termlabel.learners.ridge import Misses
+from termlabel.learners.space import Space
+from termlabel.learners.trainer import HeldOut, Lesson, Trained
+from termlabel.quality.calibration import sharpness
+from termlabel.session.options import Options
+
+_USUAL_SHARPNESS = 9.0
+_ROWS_AT_ONCE = 2048
+_MOST_SCORES_KEPT = 1 << 24
+# The focus is at most this share of the folder, and this many more items for each label: a key
+# press takes about as long as the large picture's features of that many.
+_FOCUS_SHARE, _FOCUS_PER_LABEL = 0.25, 20
+# It leaves out the surest items, while they hold no more than this share of the allowed errors.
+_ERRORS_LEFT_OUT = 0.02
+# Past this many classes, the focus shrinks in proportion.
+_MANY_CLASSES = 200
+# A close look that knows a smaller share of the labels than this would be worse than none.
+_KNOWN = 0.9
+
+
+@dataclass(frozen=True)
+class _Judged:
+    """The probe's probabilities, from what its training has already worked out."""
+
+    probe: Probe
+    space: Space
+    known: Mask  # by item
+    scores: Floats | None  # by item, of the first stage
+    place: Ints  # by item, its row of `close`, or -1
+    close: Floats
+
+    def __call__(self, tables: Tables, items: Ints) -> Floats:
+        known = items < len(self.known)
+        known[known] = self.known[items[known]]
+        if not known.all():
+            result = np.empty((len(items), len(self.probe.classes)), np.float32)
+            result[known] = self(tables, items[known])
+            result[~known] = self.probe.predict(tables, items[~known])
+            return result
+        if self.scores is None:
+            result = softmax(self.probe.head.scores(self.space.vectors[items]))
+        else:
+            result = softmax(self.scores[items])
+        place = self.place[items]
+        result[place >= 0] = self.close[place[place >= 0]]
+        return result
+
+
+class ProbeTrainer:
+    input: Input = "quick"
+
+    def __init__(self, options: Options) -> None:
+        self._target = options.target
+        self._first = FirstTrainer()
+        self._close = CloseTrainer(options.seed)
+        self._passed_over: Ints = np.empty(0, np.int64)
+
+    def batch(self, labels: int) -> int:
+        return min(max(1, labels // 14), 120)
+
+    def train(
+        self, lesson: Lesson, space: Space, tables: Tables, offered: tuple[Input, ...]
+    ) -> Trained:
+        head, wanted, misses = self._first.fit(lesson, space)
+        factor, held_out = calibrated(lesson, wanted, misses)
+        head = head.times(factor)
+        leads, scores = _sweep(head, space)
+        cutoff = self._cutoff(leads[space.ready], lesson)
+        focus = np.flatnonzero(space.ready & (leads < cutoff))
+        rows = self._supporting(lesson, held_out) if len(focus) else focus
+
+        inputs = [name for name in INPUTS if name == "quick" or name in offered]
+        can_look = space.ready
+        if "sharp" in inputs:
+            sharp = tables["sharp"].ready if "sharp" in tables else can_look[:0]
+            can_look = can_look & resized(sharp, len(can_look), False)
+        unsure = focus[~can_look[focus]]
+        labeled = lesson.items[rows][~can_look[lesson.items[rows]]]
+        lacking = np.concatenate([labeled, np.setdiff1d(unsure, labeled)])
+        lacking[len(labeled) :] = lacking[len(labeled) :][
+            np.argsort(leads[lacking[len(labeled) :]])
+        ]
+        focus, known_rows = focus[can_look[focus]], rows[can_look[lesson.items[rows]]]
+
+        look, close, place = None, wanted[:0], np.full(len(leads), -1)
+        if len(focus) and len(known_rows) >= _KNOWN * len(rows):
+            rows = known_rows[self._close.fit(tables, inputs, lesson[known_rows], focus)]
+            look, wanted, misses = self._close.solve(lesson[rows])
+            factor, closer = calibrated(lesson[rows], wanted, misses)
+            look = replace(look, dual=look.dual * factor, prior=look.prior.times(factor))
+            held_out = held_out.amended(rows, closer)
+            close = self._close.probabilities(look, tables, focus)
+            place[focus] = np.arange(len(focus))
+        probe = Probe(space.projection, head, cutoff, look, lesson.classes)
+        known = space.ready.copy()
+        known[unsure] = False
+        return Trained(
+            probe,
+            _Judged(probe, space, known, scores, place, close),
+            calibrated=True,
+            held_out=held_out,
+            wants={"sharp": lacking} if len(lacking) else {},
+            stale_after=max(len(focus), 500) if look else min(len(lacking), len(labeled) + 200),
+        )
+
+    def _cutoff(self, leads: Floats, lesson: Lesson) -> float:
+        leads = np.sort(leads)
+        errors_beyond = np.cumsum(np.exp(-leads[::-1]), dtype=np.float64)
+        sure = np.searchsorted(errors_beyond, _ERRORS_LEFT_OUT * (1 - self._target) * len(leads))
+        most = MOST_FOCUS * min(1, _MANY_CLASSES / len(lesson.classes))
+        earned = _FOCUS_SHARE * len(leads) + _FOCUS_PER_LABEL * len(lesson)
+        count = int(min(len(leads) - int(sure), most, earned))
+        if count == len(leads):
+            return float(leads[-1] + 1)
+        # Between two items, so that rounding moves neither across it.
+        return float(leads[count - 1] + leads[count]) / 2 if count else 0.0
+
+    def _supporting(self, lesson: Lesson, held_out: HeldOut) -> Ints:
+        """The rows that the close look learns from: all, or else the hardest."""
+        rows = np.flatnonzero(~np.isin(lesson.items, self._passed_over))
+        if len(rows) > MOST_SUPPORT:
+            # Labels that the first stage is sure of say little, whether it agrees or not.
+            order = np.argsort(lead(held_out.probabilities), kind="stable")
+            rows, rest = np.split(order, [MOST_SUPPORT * 7 // 8])
+            self._passed_over = lesson.items[rest]
+        return rows
+
+
+def calibrated(lesson: Lesson, wanted: Floats, misses: Misses) -> tuple[float, HeldOut]:
+    """The factor that turns a least-squares model's scores into log odds."""
+    scores = wanted - misses.with_group
+    factor = sharpness(scores, lesson.targets, _USUAL_SHARPNESS)
+    return factor, HeldOut(softmax(scores * factor), (wanted - misses.alone).argmax(axis=1))
+
+
+def _sweep(head: Linear, space: Space) -> tuple[Floats, Floats | None]:
+    """Every item's lead, and its scores too unless they would be too many to keep."""
+    count, classes = len(space.ready), len(head.bias)
+    leads = np.empty(count, np.float32)
+    scores = np.empty((count, classes), np.float32) if count * classes < _MOST_SCORES_KEPT else None
+    for start in range(0, count, _ROWS_AT_ONCE):
+        rows = slice(start, min(start + _ROWS_AT_ONCE, count))
+        some = head.scores(space.vectors[rows])
+        leads[rows] = lead(some)
+        if scores is not None:
+            scores[rows] = some
+    return leads, scores
