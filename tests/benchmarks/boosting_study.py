@@ -10,6 +10,7 @@ import argparse
 import sys
 import time
 from collections import defaultdict
+from contextlib import redirect_stdout
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -47,6 +48,26 @@ def active_runs(small, middle, large):
     ]
 
 
+def print_results(baselines, curves, size, rounds):
+    print_table(
+        "On all the data",
+        ["Learner", "Training accuracy", "Test accuracy"],
+        [[name, *map(spread, zip(*runs, strict=True))] for name, runs in baselines.items()],
+    )
+    marks = sorted({max(1, rounds * third // 3) for third in (1, 2, 3)})
+    rows = []
+    for (name, batch), runs in curves.items():
+        labels = np.mean([curve[-1].labels for curve in runs])
+        picked = np.mean([curve[-1].picked for curve in runs])
+        consumed = [f"{labels:,.0f}", f"{labels / size:.0%}", f"{picked / labels:.0%}"]
+        accuracies = [spread([curve[:mark][-1].accuracy for curve in runs]) for mark in marks]
+        late = spread([np.mean([point.accuracy for point in curve[-5:]]) for curve in runs])
+        rows.append([name, batch, *consumed, *accuracies, late])
+    head = ["Method", "Labels a round", "Consumed", "Of the data", "Picked by the strategy"]
+    head += [*(f"Round {mark}" for mark in marks), "Last 5 rounds"]
+    print_table("Data consumed, and test accuracy", head, rows)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path, help="one subfolder for each class")
@@ -74,25 +95,12 @@ def main():
             curve = folder.learning_curve(train, test, batch, rounds, seed=seed, **options)
             curves[name, batch].append(curve)
             print(f"seed {seed}, {name}, {batch} a round: {curve[-1]}", file=sys.stderr)
+        if seed + 1 < seeds:
+            with redirect_stdout(sys.stderr):
+                print_results(baselines, curves, len(train), rounds)
 
     print(f"{len(train):,} to label and {len(test):,} to test on; {seeds} seeds, ± standard error")
-    print_table(
-        "On all the data",
-        ["Learner", "Training accuracy", "Test accuracy"],
-        [[name, *map(spread, zip(*runs, strict=True))] for name, runs in baselines.items()],
-    )
-    marks = sorted({max(1, rounds * third // 3) for third in (1, 2, 3)})
-    rows = []
-    for (name, batch), runs in curves.items():
-        labels = np.mean([curve[-1].labels for curve in runs])
-        picked = np.mean([curve[-1].picked for curve in runs])
-        consumed = [f"{labels:,.0f}", f"{labels / len(train):.0%}", f"{picked / labels:.0%}"]
-        accuracies = [spread([curve[:mark][-1].accuracy for curve in runs]) for mark in marks]
-        late = spread([np.mean([point.accuracy for point in curve[-5:]]) for curve in runs])
-        rows.append([name, batch, *consumed, *accuracies, late])
-    head = ["Method", "Labels a round", "Consumed", "Of the data", "Picked by the strategy"]
-    head += [*(f"Round {mark}" for mark in marks), "Last 5 rounds"]
-    print_table("Data consumed, and test accuracy", head, rows)
+    print_results(baselines, curves, len(train), rounds)
     print(f"\n{(time.process_time() - start) / 60:.1f} core-minutes")
 
 

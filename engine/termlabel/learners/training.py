@@ -67,7 +67,7 @@ def train(
     network: nn.Sequential, samples: Samples, weights: Floats, rng: np.random.Generator
 ) -> None:
     """Each epoch draws the samples in proportion to their weights."""
-    architecture, parameters = samples.architecture, list(network.parameters())
+    architecture, parameters = samples.architecture, list[Tensor](network.parameters())
     # Adam as a function: its class adds a second of imports, and a fifth to a small step.
     means, squares = ([torch.zeros_like(each) for each in parameters] for _ in range(2))
     steps = [each.new_zeros(()) for each in parameters]
@@ -75,7 +75,7 @@ def train(
     network.train()
     with _one_thread(), torch.enable_grad():
         for epoch in range(architecture.epochs):
-            settings = _ADAM | {"lr": architecture.rate_at(epoch)}
+            rate = architecture.rate_at(epoch)
             order = torch.from_numpy(drawn(weights, rng)).to(samples.rows.device)
             batches = order.split(architecture.batch)
             answers = samples.targets[order].split(architecture.batch)
@@ -86,7 +86,7 @@ def train(
                 with halves:
                     loss = nn.functional.cross_entropy(samples.forward(network, rows), targets)
                 loss.backward()
-                adam(parameters, _taken(parameters), means, squares, [], steps, **settings)
+                adam(parameters, _taken(parameters), means, squares, [], steps, lr=rate, **_ADAM)
     network.eval()
 
 

@@ -33,7 +33,7 @@ class Timeline:
         start, stop = np.searchsorted(self._rows[:, 0], [after, until], side="right")
         latest = np.full(len(self._originals), -1)
         np.maximum.at(latest, self._rows[start:stop, 1], np.arange(start, stop))
-        return np.append(self._rows[:, 2], NONE)[latest[self._originals]]
+        return np.append(self._rows[:, 2], NONE).take(latest[self._originals])
 
     def settled(self, items: Ints) -> int:
         """When the last of `items` was first answered, leaving out those that never were."""

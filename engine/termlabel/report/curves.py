@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib
 from markupsafe import Markup
@@ -13,7 +14,7 @@ _COLORS = ("#2a78d6", "#e26028", "#1a9c74", "#a05cd6", "#c99700", "#d6488c", "#6
 _DASHES = ((), (4, 2), (1, 1.5), (6, 2, 1, 2))
 # Drawn in these two, which then give way to the page's own, so that a dark page works too.
 _INK, _RULE = "#010101", "#020202"
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "font.size": 10,
     "text.color": _INK,
@@ -44,7 +45,7 @@ def pen(run: int) -> tuple[str, tuple[float, ...]]:
 
 def chart(curves: Sequence[Curve], target: float | None, *, wide: bool) -> Markup:
     # A salt for the ids makes the page the same each time, and one chart's ids unlike another's.
-    with matplotlib.rc_context(_STYLE | {"svg.hashsalt": repr(curves)}):
+    with matplotlib.rc_context({**_STYLE, "svg.hashsalt": repr(curves)}):
         figure = Figure(figsize=(10.4 if wide else 5.2, 3.1), layout="constrained")
         axes = figure.subplots()
         for curve in curves:
