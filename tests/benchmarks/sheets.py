@@ -3,7 +3,8 @@
 python -m tests.benchmarks.sheets SCRATCH [--items 25000 250000]
 
 The peer is the least that any tool would do: list the folder, and copy the sheet with `csv`.
-The files are a few bytes each, so a first import of real photos adds the time to read them once.
+The files are a few bytes each and in the page cache. A first import of real photos adds the time
+to read them once.
 """
 
 import argparse
@@ -47,6 +48,8 @@ def measure(folder, paths, scratch):
         rows = (f"{spell(path)},{name}{number % 100}\n" for number, path in enumerate(paths))
         (scratch / f"{name}.csv").write_text("path,label\n" + "".join(rows))
     run("init", folder, "--session", "s")
+    for path in paths:
+        (folder / path).read_bytes()
     seconds = {
         "import, reading every file": run("import", "s", scratch / "paths.csv"),
         "export": run("export", "s", scratch / "out.csv"),

@@ -19,6 +19,7 @@ from termlabel.opening import scan_now
 from termlabel.protocol import Activity, Notice
 from termlabel.session.classes import Classes, class_key
 from termlabel.session.events import Event
+from termlabel.session.items import Findings
 from termlabel.session.store import Session, import_event
 from termlabel.session.survey import fingerprints
 from termlabel.text import printable
@@ -26,6 +27,7 @@ from termlabel.text import printable
 Conflicts = Literal["refuse", "keep", "replace"]
 
 _MOST_LISTED = 20
+_FILES_AT_ONCE = 512
 _INVISIBLE = "\u200b\u2060\ufeff"
 
 
@@ -80,8 +82,7 @@ def import_labels(
         cause = f"{printable(error.filename or source)} cannot be read ({error.strerror})."
         raise UserError(f"{cause} Check the path and its permissions.") from error
     # With their hashes, labels stay with the bytes, and twins are known for what they are.
-    progress("fingerprinting", 0, 0)
-    session.commit(found=fingerprints(session.items, items[items >= 0].tolist()))
+    _fingerprint(session, np.unique(items[items >= 0]), progress)
     rows = _rows_to_store(session, entries, items, on_conflict, summary)
     events = _events(session.classes, [entries[row] for row in rows], items[rows], source)
     summary.new_classes = [event.text for event in events if event.kind == "add"]
@@ -89,6 +90,15 @@ def import_labels(
         _refuse_doubts(summary, on_conflict, skip_bad_rows)
         session.commit(events)
     return summary
+
+
+def _fingerprint(session: Session, items: Ints, progress: Progress) -> None:
+    found = Findings()
+    for start in range(0, len(items), _FILES_AT_ONCE):
+        progress("fingerprinting", start, len(items))
+        chunk = items[start : start + _FILES_AT_ONCE].tolist()
+        found.hashes += fingerprints(session.items, chunk).hashes
+    session.commit(found=found)
 
 
 def _rows_to_store(

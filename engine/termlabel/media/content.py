@@ -1,11 +1,15 @@
 """A file's identity, whatever its name."""
 
 import os
+from collections.abc import Sequence
 from typing import BinaryIO
 
 import xxhash
 
 HASH_SIZE = 16
+
+_OPEN_AT_ONCE = 64
+_BLOCK = 1 << 16
 
 
 def content_hash(data: bytes) -> bytes:
@@ -23,3 +27,34 @@ def stream_hash(file: BinaryIO) -> bytes:
 def file_hash(path: str | bytes | os.PathLike[str]) -> bytes:
     with open(path, "rb", buffering=0) as file:
         return stream_hash(file)
+
+
+def file_hashes(paths: Sequence[bytes]) -> list[bytes | None]:
+    """None for a file that cannot be read. The disk is asked for many files at once."""
+    digests: list[bytes | None] = [None] * len(paths)
+    for start in range(0, len(paths), _OPEN_AT_ONCE):
+        opened = {}
+        try:
+            for at in range(start, min(start + _OPEN_AT_ONCE, len(paths))):
+                try:
+                    opened[at] = descriptor = os.open(paths[at], os.O_RDONLY)
+                    if hasattr(os, "posix_fadvise"):
+                        os.posix_fadvise(descriptor, 0, 1 << 22, os.POSIX_FADV_WILLNEED)
+                except OSError:
+                    continue
+            for at, descriptor in opened.items():
+                digests[at] = _descriptor_hash(descriptor)
+        finally:
+            for descriptor in opened.values():
+                os.close(descriptor)
+    return digests
+
+
+def _descriptor_hash(descriptor: int) -> bytes | None:
+    state = xxhash.xxh3_128()
+    try:
+        while block := os.read(descriptor, _BLOCK):
+            state.update(block)
+    except OSError:
+        return None
+    return state.digest()

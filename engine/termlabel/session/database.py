@@ -15,6 +15,7 @@ from termlabel.text import printable
 
 _LOCAL_DISKS = re.compile(r"ext[234]|xfs|btrfs|zfs|f2fs|bcachefs|tmpfs|overlay")
 _SYNC_SECONDS = 0.5
+_CACHE_KIB = 64_000  # hashes arrive in no order, and their index should not spill
 
 
 class Database:
@@ -86,6 +87,7 @@ class Database:
             raise self.damaged("it holds no session")
         if not writable:
             return
+        self.rows(f"PRAGMA cache_size = -{_CACHE_KIB}")
         if version < len(MIGRATIONS):
             with self.transaction() as db:
                 for migrate in MIGRATIONS[version:]:

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from termlabel.errors import UserError
-from termlabel.media.content import file_hash
+from termlabel.media.content import file_hash, file_hashes
 from termlabel.media.scan import scan
 from termlabel.session.items import FileFacts, Findings, Item, Items
 from termlabel.text import printable
@@ -62,8 +62,10 @@ def changes(items: Items, item: Item) -> Findings | None:
 def fingerprints(items: Items, ids: Iterable[int]) -> Findings:
     """The hashes that `ids` still lack. A label needs one, to stay with the bytes it was for."""
     folder = os.path.join(os.fsencode(items.folder), b"")
-    hashes = ((item, hash_or_none(folder + path)) for item, path in items.unhashed(ids))
-    return Findings(hashes=[(item, digest) for item, digest in hashes if digest])
+    lacking = items.unhashed(ids)
+    digests = file_hashes([folder + path for _, path in lacking])
+    pairs = zip(lacking, digests, strict=True)
+    return Findings(hashes=[(item, digest) for (item, _), digest in pairs if digest])
 
 
 def require_folder(items: Items) -> None:
@@ -118,7 +120,7 @@ def _renames(
         yield Findings(missing=missing[start : start + _CHUNK])
 
 
-def hash_or_none(path: Path | bytes) -> bytes | None:
+def hash_or_none(path: Path) -> bytes | None:
     try:
         return file_hash(path)
     except OSError:

@@ -1,7 +1,9 @@
 """Commands that bring labels in and take datasets and models out."""
 
+import gc
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -64,7 +66,7 @@ def import_labels(
     from termlabel_tui.cli.progress import Bar
     from termlabel_tui.cli.sessions import print_json
 
-    with Session(find_session(session), writable=True) as opened, Bar() as bar:
+    with Session(find_session(session), writable=True) as opened, Bar() as bar, _rare_collection():
         summary = importing.import_labels(
             opened,
             source,
@@ -108,7 +110,7 @@ def export(
     from termlabel_tui.cli.progress import Bar
 
     path = find_session(session)
-    with Bar() as bar:
+    with Bar() as bar, _rare_collection():
         # A session that is open elsewhere, read-only or without its folder exports as it stands.
         with suppress(UserError), Session(path, writable=True) as opened:
             scan_now(opened, bar.report)
@@ -161,6 +163,17 @@ def predict(
         f"Wrote {len(results):,} rows to {printable(out)}: {sure:,} sure, "
         f"{len(results) - sure - unreadable:,} unsure, {unreadable:,} unreadable."
     )
+
+
+@contextmanager
+def _rare_collection() -> Iterator[None]:
+    """Rows form no cycles, and searching a million of them for some takes a fifth of the time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _print_imported(summary: "Imported", on_conflict: OnConflict, dry_run: bool) -> None:
