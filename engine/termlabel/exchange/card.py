@@ -38,11 +38,6 @@ def split_figures(selection: Selection) -> list[SplitFigures]:
     ]
 
 
-def some(names: Sequence[str], most: int = 5) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(printable, names[:most])) + more
-
-
 def card(selection: Selection, usage: str) -> str:
     """`usage` is the format's own Markdown on how to load the dataset."""
     standing, labels = selection.standing, selection.labels

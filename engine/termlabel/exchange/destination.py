@@ -10,13 +10,14 @@ from pathlib import Path
 from termlabel.errors import UserError
 from termlabel.media.content import content_hash
 from termlabel.media.scan import PICTURE_SUFFIXES, SOUND_SUFFIXES
+from termlabel.places import cache_dir
 from termlabel.session.store import Session
 from termlabel.text import printable
 
 MANIFEST = "termlabel.csv"
 """In every folder that we write: each file's row, with its name in the export."""
 
-# In the session's folder: a fingerprint of each export as it was written.
+# A fingerprint of each export as it was written: in its session, or with none, in the cache.
 _RECEIPTS = "exports"
 
 
@@ -29,6 +30,7 @@ class Destination:
         self.path = Path(os.path.realpath(os.path.expanduser(out)))
         self._name = printable(out)
         self._session = session
+        self._receipts = (session.path if session else cache_dir()) / _RECEIPTS
         self._folder = folder
         self._overwrite = overwrite
         with self._explained():
@@ -90,9 +92,9 @@ class Destination:
             return
         if self._folder and not (path / MANIFEST).is_file():
             raise UserError(f"{self._name} holds other files. Give a new or an empty folder.")
-        if not self._overwrite and self._fingerprint(path) not in self._receipts():
+        if not self._overwrite and self._fingerprint(path) not in self._earlier():
             raise UserError(
-                f"{self._name} exists, and is not an unchanged export of this session. Pick "
+                f"{self._name} exists, and is not this session's own output, unchanged. Pick "
                 "another name, or replace it with --overwrite."
             )
 
@@ -126,17 +128,15 @@ class Destination:
         ]
         return content_hash(ascii((str(self.path), facts)).encode()).hex()
 
-    def _receipts(self) -> list[str]:
+    def _earlier(self) -> list[str]:
         with suppress(OSError):
-            if self._session:
-                return (self._session.path / _RECEIPTS).read_text(errors="replace").split()
+            return self._receipts.read_text(errors="replace").split()
         return []
 
     def _keep_receipt(self, draft: Path) -> None:
         """Without one, as on a read-only session, the next export here asks for --overwrite."""
-        if self._session:
-            with suppress(OSError), (self._session.path / _RECEIPTS).open("a") as receipts:
-                print(self._fingerprint(draft), file=receipts)
+        with suppress(OSError), self._receipts.open("a") as receipts:
+            print(self._fingerprint(draft), file=receipts)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

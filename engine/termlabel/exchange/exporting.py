@@ -8,13 +8,14 @@ import numpy as np
 
 from termlabel.arrays import Ints, Mask
 from termlabel.errors import UserError
-from termlabel.exchange.card import SplitFigures, some, split_figures
+from termlabel.exchange.card import SplitFigures, split_figures
 from termlabel.exchange.destination import Destination
 from termlabel.exchange.formats import WRITERS, Format, format_name
 from termlabel.exchange.selection import Progress, Selection, silent
 from termlabel.exchange.splits import Split, assign, parse_shares
-from termlabel.session.survey import changes, require_folder
+from termlabel.session.survey import changes, is_readable, require_folder
 from termlabel.standing import Standing
+from termlabel.text import some
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,8 @@ def export(
             remark = write(standing, draft)
         return Exported(destination.path, name, undecided=undecided, notes=[remark])
 
-    selection = _select(standing, chosen, only_human, fill)
-    selection.link, selection.progress = link, progress
+    selection = _select(standing, chosen, only_human, fill, progress)
+    selection.link = link
     if shares:
         _split(selection, shares)
     with destination.draft() as draft:
@@ -90,7 +91,9 @@ def _check_options(
         raise UserError("--only, --fill and --split do not apply to a model. Drop them.")
 
 
-def _select(standing: Standing, chosen: Format, only_human: bool, fill: bool) -> Selection:
+def _select(
+    standing: Standing, chosen: Format, only_human: bool, fill: bool, progress: Progress
+) -> Selection:
     wanted = standing.of("human") if only_human else standing.listed
     notes: list[str] = []
     if fill and (bare := np.count_nonzero(standing.undecided & (standing.guesses < 0))):
@@ -98,7 +101,7 @@ def _select(standing: Standing, chosen: Format, only_human: bool, fill: bool) ->
     if chosen.holds == "files":
         wanted = wanted & ((standing.filled_labels if fill else standing.labels) >= 0)
     if chosen.holds != "rows":
-        wanted = _at_hand(standing, wanted & ~standing.of("unusable"), notes)
+        wanted = _at_hand(standing, wanted & ~standing.of("unusable"), notes, progress)
         if not wanted.any():
             raise UserError(
                 "There is no labeled file to export yet. Label some with: termlabel resume"
@@ -106,17 +109,23 @@ def _select(standing: Standing, chosen: Format, only_human: bool, fill: bool) ->
     paths = standing.session.items.paths()
     items = sorted(np.flatnonzero(wanted).tolist(), key=paths.__getitem__)
     ordered = [paths[item] for item in items]
-    return Selection(standing, np.array(items, np.int64), ordered, fill, notes=notes)
+    return Selection(
+        standing, np.array(items, np.int64), ordered, fill, progress=progress, notes=notes
+    )
 
 
-def _at_hand(standing: Standing, wanted: Mask, notes: list[str]) -> Mask:
+def _at_hand(standing: Standing, wanted: Mask, notes: list[str], progress: Progress) -> Mask:
     """Checks the disk itself, since the screen may hold the session and its scan be old."""
     items = standing.session.items
     require_folder(items)
     kept = wanted & standing.state.usable
+    # Neither a person nor a model has opened these, and one bad file would stop a trainer.
+    unopened = standing.state.imported & (standing.guesses < 0)
     for item in items.since()[: len(kept)]:
-        if kept[item.id] and changes(items, item):
-            kept[item.id] = False
+        if kept[item.id]:
+            progress("checking", item.id, len(kept))
+            broken = unopened[item.id] and not is_readable(items, item)
+            kept[item.id] = not (broken or changes(items, item))
     if lost := np.count_nonzero(wanted & ~kept):
         notes.append(f"Left out: {lost:,} files that are missing, replaced or unreadable.")
     return kept

@@ -9,7 +9,6 @@ import numpy as np
 
 from termlabel.arrays import Ints
 from termlabel.errors import UserError
-from termlabel.exchange.card import some
 from termlabel.exchange.entries import Entry, Reading
 from termlabel.exchange.formats import FOLDER_READER, READERS
 from termlabel.exchange.matching import Matcher
@@ -22,7 +21,7 @@ from termlabel.session.events import Event
 from termlabel.session.items import Findings
 from termlabel.session.store import Session, import_event
 from termlabel.session.survey import fingerprints
-from termlabel.text import printable
+from termlabel.text import printable, some
 
 Conflicts = Literal["refuse", "keep", "replace"]
 

@@ -41,7 +41,6 @@ class Prediction(NamedTuple):
     label: str | None = None
     confidence: float | None = None
     margin: float | None = None
-    sure: bool = False  # the session would auto-label at this margin
     error: str | None = None
 
 
@@ -83,15 +82,13 @@ class Model:
             readable = self._embed(supply, progress)
             tables = supply.tables()
         results = [Prediction(f, error=supply.failures.get(i)) for i, f in enumerate(files)]
-        threshold = self._about["threshold"]
         for start in range(0, len(readable), _ROWS_AT_ONCE):
             items = readable[start : start + _ROWS_AT_ONCE]
             probabilities = self._classifier.predict(tables, items)
             second, first = np.partition(probabilities, -2, axis=1)[:, -2:].T
             columns = (items, probabilities.argmax(axis=1), first, first - second)
             for item, top, confidence, margin in zip(*(c.tolist() for c in columns), strict=True):
-                sure = threshold is not None and margin >= threshold
-                results[item] = Prediction(files[item], self.classes[top], confidence, margin, sure)
+                results[item] = Prediction(files[item], self.classes[top], confidence, margin)
         return results
 
     def _embed(self, supply: Supply, progress: Progress) -> Ints:
@@ -158,7 +155,6 @@ def _columns(paths: list[bytes], results: list[Prediction]) -> dict[str, list[An
         "guess": labels,
         "confidence": [each.confidence and round(each.confidence, 4) for each in results],
         "margin": [each.margin and round(each.margin, 4) for each in results],
-        "sure": [each.sure for each in results],
     }
 
 
@@ -166,7 +162,6 @@ class _About(Struct):
     backbone: str
     preprocessing: dict[str, Any]
     classes: list[str | None]
-    threshold: float | None
     accuracy: dict[str, Any] | None
 
 

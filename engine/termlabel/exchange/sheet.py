@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from termlabel.exchange.card import some
 from termlabel.exchange.cells import cell_text
 from termlabel.exchange.entries import Entry, Reading
 from termlabel.media.scan import PICTURE_SUFFIXES, SOUND_SUFFIXES
 from termlabel.standing import SOURCES
-from termlabel.text import printable
+from termlabel.text import printable, some
 
 Row = tuple[int, Sequence[str]]
 """A line number and its cells."""

@@ -86,8 +86,10 @@ def _holds(items: Items, item: Item, facts: FileFacts) -> bool:
 
 def _cured(items: Items, item: Item) -> bool:
     """Whether an unreadable file can be read now, as after a change of permissions."""
-    if not item.error:
-        return False
+    return bool(item.error) and is_readable(items, item)
+
+
+def is_readable(items: Items, item: Item) -> bool:
     from termlabel.media.picture import UnreadableError, load_picture
 
     try:

@@ -146,6 +146,15 @@ def test_a_file_replaced_since_the_last_scan_is_not_exported_under_the_old_label
     assert not list((tmp_path / "out").rglob("train.png"))
 
 
+def test_a_broken_file_with_an_imported_label_is_left_out(tmp_path):
+    draw(tmp_path / "pics", ["cat/whole.png"])
+    (tmp_path / "pics" / "cat" / "page.jpg").write_text("<html>404</html>")
+    with session_on(tmp_path / "pics") as session:
+        import_labels(session, tmp_path / "pics")
+        export_to(session, tmp_path / "out")
+    assert os.listdir(tmp_path / "out" / "cat") == ["whole.png"]
+
+
 def test_the_card_gives_counts_sources_model_and_certificate(odd, tmp_path):
     export_to(odd, tmp_path / "out", split="50/50")
     card = (tmp_path / "out" / "README.md").read_text()

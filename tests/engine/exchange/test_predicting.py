@@ -34,7 +34,8 @@ def rewrite(path, **changes):
 
 
 def test_predictions_match_the_sessions_with_or_without_it(trained, tmp_path, monkeypatch):
-    predict("s", tmp_path / "pics", tmp_path / "by-session.csv")
+    for _ in range(2):  # its own output is replaced
+        predict("s", tmp_path / "pics", tmp_path / "by-session.csv")
     monkeypatch.setenv("TERMLABEL_CACHE", str(tmp_path / "another machine"))
     predict(tmp_path / "model.safetensors", tmp_path / "pics", tmp_path / "by-model.csv")
     expected = csv_rows(tmp_path / "session.csv")

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import StrEnum
@@ -12,7 +13,7 @@ import typer
 
 from termlabel.errors import UserError
 from termlabel.exchange.formats import WRITERS
-from termlabel.text import printable
+from termlabel.text import printable, some
 from termlabel_tui.cli.options import JsonOption, RequiredSession
 
 if TYPE_CHECKING:
@@ -158,11 +159,11 @@ def predict(
             progress=bar.update,
             on_problem=lambda text: print(text, file=sys.stderr),
         )
-    sure, unreadable = sum(e.sure for e in results), sum(bool(e.error) for e in results)
-    print(
-        f"Wrote {len(results):,} rows to {printable(out)}: {sure:,} sure, "
-        f"{len(results) - sure - unreadable:,} unsure, {unreadable:,} unreadable."
+    counts = Counter(
+        each.label or ("unreadable" if each.error else "unlabeled") for each in results
     )
+    listed = some([f"{count:,} {label}" for label, count in counts.most_common()], 10)
+    print(f"Wrote {len(results):,} rows to {printable(out)}: {listed}.")
 
 
 @contextmanager
@@ -177,8 +178,6 @@ def _rare_collection() -> Iterator[None]:
 
 
 def _print_imported(summary: "Imported", on_conflict: OnConflict, dry_run: bool) -> None:
-    from termlabel.exchange.card import some
-
     verb = "Would import" if dry_run else "Imported"
     print(f"{verb} {summary.imported:,} labels from {summary.rows:,} rows.")
     if summary.new_classes:

@@ -12,10 +12,9 @@ from typing import Any
 import openpyxl
 
 from termlabel.errors import UserError
-from termlabel.exchange.card import some
 from termlabel.exchange.entries import Entry, Reading
 from termlabel.exchange.sheet import HEAD_ROWS, Row, label_columns, names_a_file, read_sheet
-from termlabel.text import printable
+from termlabel.text import printable, some
 
 _FIXED_DIGITS = re.compile(r"(0+)(?:\.(0+))?")
 _UNCOMPUTED, _DATE = "\0formula", "\0date"  # no cell's text holds a NUL

@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from termlabel.exchange.card import CARD, some
+from termlabel.exchange.card import CARD
 from termlabel.exchange.copies import clipped, describe, distinct, file_names, place_files
 from termlabel.exchange.destination import MANIFEST
 from termlabel.exchange.entries import Entry, Reading
 from termlabel.exchange.formats import delimited
 from termlabel.exchange.selection import Selection
 from termlabel.media.scan import is_clutter, scan
-from termlabel.text import printable
+from termlabel.text import printable, some
 
 _SPLITS = {"train", "training", "val", "valid", "validation", "test", "testing"}
 _SHEETS = ("metadata.csv", "metadata.jsonl", "labels.json", "tasks.json")

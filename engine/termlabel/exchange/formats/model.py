@@ -32,7 +32,7 @@ def packed(standing: Standing) -> Saved:
             f"The session {printable(session.name)} has no model. Label at least two classes, "
             "then run: termlabel train"
         )
-    classes, current = session.classes, saved.about["number"] == standing.outlook.model
+    classes = session.classes
     return saved._replace(
         about=saved.about
         | {
@@ -40,7 +40,6 @@ def packed(standing: Standing) -> Saved:
             "classes": [
                 classes.names.get(classes.current(id_)) for id_ in saved.classifier.classes
             ],
-            "threshold": standing.outlook.threshold if current else None,
             "accuracy": _held_out(standing, saved.about["number"]),
         }
     )
