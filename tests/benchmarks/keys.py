@@ -60,7 +60,7 @@ def ours(folder, kind, model, keys):
             in_all.append(before)
         cores = (engine_seconds(terminal) - used) / (time.monotonic() - start)
         models = max(map(int, re.findall(rb"model (\d+)", terminal.output)), default=0)
-        assert terminal.labels_saved() == keys + 1
+        assert terminal.answers_saved() == keys + 1
     return first, np.array(seconds), np.array(on_key), np.diff(in_all), cores, models
 
 

@@ -35,7 +35,7 @@ def run(folder, kind, mbits, round_trip, keys):
             due += _BEAT + (rng.uniform(0.4, 2) if index % 10 == 9 else 0)
         time.sleep(1)
         arrivals = [frame.time for frame in terminal.new_pictures if frame.time > presses[0]]
-        saved = terminal.labels_saved()
+        saved = terminal.answers_saved()
     waits = [arrival - press for press, arrival in zip(presses, arrivals, strict=False)]
     behind = np.arange(1, keys + 1) - np.searchsorted(arrivals, presses)
     return np.array(waits), behind.max(), keys - saved

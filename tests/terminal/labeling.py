@@ -1,11 +1,10 @@
 """`termlabel label` in a pty, on class subfolders, with a session and a cache of its own."""
 
-import json
-import os
-import subprocess
 import tempfile
 from contextlib import contextmanager
+from pathlib import Path
 
+from termlabel.session.store import Session
 from tests.terminal import TERMLABEL, Pty
 
 
@@ -21,9 +20,11 @@ class Labeling(Pty):
         places = [self.output.rfind(f"{name}/".encode(), -600_000) for name in self.classes]
         return str(1 + places.index(max(places)))
 
-    def labels_saved(self):
-        status = [*TERMLABEL, "status", "--json"]
-        return json.loads(subprocess.check_output(status, env=os.environ | self._places))["human"]
+    def answers_saved(self):
+        """A second look at a picture counts too."""
+        (path,) = Path(self._places["TERMLABEL_SESSIONS"]).glob("*/")
+        with Session(path) as session:
+            return len(session.ledger.answers)
 
 
 @contextmanager

@@ -46,10 +46,10 @@ def _check_engine(options: dict[str, Any]) -> "list[Finding]":
         bar.update("loading the model")
         extractor = Extractor(**options, on_status=bar.update)
         encoder = extractor.encoder("quick")
-        card = encoder.prepare(draw_card((320, 240)).image)[None]
-        encoder.encode(card)  # The first pass also warms up.
-        start = time.perf_counter()
-        encoder.encode(card)
+        card = draw_card((320, 240)).image
+        for _ in range(2):  # The first pass only warms up.
+            start = time.perf_counter()
+            encoder.encode(encoder.prepare(card)[None].copy())
         seconds = time.perf_counter() - start
     device = f"{extractor.device_name}, {extractor.spec('quick').precision}"
     return [

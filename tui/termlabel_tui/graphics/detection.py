@@ -29,6 +29,7 @@ class Detection:
         self._replies: list[str] = []
         self._asked: str | None = None
         self._asked_beyond = False
+        self._beyond_wait: asyncio.TimerHandle | None = None
         self._must_restore = False
         self._watcher: asyncio.Task[None] | None = None
         self.pane: tmux.Pane | None = None
@@ -72,8 +73,9 @@ class Detection:
             self._replies.insert(0, self._replies.pop())
             if not self._asked_beyond:
                 self._asked_beyond = True
-                self._link.send(tmux.passthrough(ASK_NAME), self._answered)
-        elif self.settled or reply.endswith("c"):
+                self._link.send(tmux.passthrough(ASK_NAME))
+                self._beyond_wait = asyncio.get_running_loop().call_later(1, self._stop_waiting)
+        elif self.settled or self._beyond_wait or reply.endswith("c"):
             self._decide()
 
     def _route(self, request: str) -> str:
@@ -83,8 +85,13 @@ class Detection:
         if when is None:
             self._asked = None
         else:
-            self.settled = True
+            self.settled = self._beyond_wait is None
             self._decide()
+
+    def _stop_waiting(self) -> None:
+        """A tmux that is out of reach does not say whether it passed the question on."""
+        self._beyond_wait, self.settled = None, True
+        self._decide()
 
     def _decide(self) -> None:
         self.terminal = identify(self._replies, os.environ, self.pane, self._cell(), self._wanted)

@@ -4,6 +4,8 @@ import os
 import subprocess
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 from termlabel_tui.graphics.canvas import Size
 
@@ -105,10 +107,21 @@ def restore_passthrough() -> None:
     _tmux("set-option", "-pu", "allow-passthrough")
 
 
+@cache
+def _program() -> str:
+    """The server's own, where that can be known: another version on PATH could not talk to it."""
+    server = os.environ["TMUX"].rpartition(",")[0].rpartition(",")[2]
+    with suppress(OSError):
+        program = Path(f"/proc/{server}/exe").resolve(strict=True)
+        if program.name == "tmux":
+            return str(program)
+    return "tmux"
+
+
 def _tmux(command: str, *arguments: str) -> str | None:
     try:
         done = subprocess.run(
-            ["tmux", command, "-t", os.environ["TMUX_PANE"], *arguments],
+            [_program(), command, "-t", os.environ["TMUX_PANE"], *arguments],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

@@ -14,7 +14,10 @@ from termlabel_tui.graphics.magnifier import Lens, Magnifier, scales
 from termlabel_tui.graphics.source import Source
 from termlabel_tui.widgets.picture import PictureView
 
-_HINTS = "{zoom} {zoom_in} in  {zoom_out} out  {left}{down}{up}{right} pan  {contrast} contrast  {back} back"
+_HINTS = (
+    "{zoom} {zoom_in} in  {zoom_out} out  {left}{down}{up}{right} pan  "
+    "{contrast} contrast  {back} back"
+)
 
 
 class ZoomScreen(Screen[None]):
