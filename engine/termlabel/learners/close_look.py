@@ -12,12 +12,12 @@ from termlabel.features.inputs import Input
 from termlabel.learners.classifier import Tables
 from termlabel.learners.kernel import Likenesses, Support, kernel
 from termlabel.learners.layers import column_scales, energies, weighing_sample, worth_reweighing
-from termlabel.learners.linear import Linear, softmax
+from termlabel.learners.linear import Linear
 from termlabel.learners.plain import within
 from termlabel.learners.projection import SAMPLE, Projection
-from termlabel.learners.ridge import Misses, one_hot
+from termlabel.learners.ridge import one_hot
 from termlabel.learners.self_training import SelfTraining
-from termlabel.learners.trainer import Lesson
+from termlabel.learners.trainer import HeldOut, Lesson
 from termlabel.seeding import shuffled
 
 INPUTS: tuple[Input, ...] = ("quick", "sharp")
@@ -46,9 +46,9 @@ class CloseLook:
     dual: Floats
     prior: Linear
 
-    def probabilities(self, tables: Tables, items: Ints) -> Floats:
+    def scores(self, tables: Tables, items: Ints) -> Floats:
         vectors = self.lens.of(tables, items)
-        return softmax(self.prior.scores(vectors) + kernel(vectors, self.support) @ self.dual)
+        return self.prior.scores(vectors) + kernel(vectors, self.support) @ self.dual
 
     def tensors(self) -> dict[str, NDArray[Any]]:
         owners = {**self.lens.projections, "prior": self.prior}
@@ -97,18 +97,18 @@ class CloseTrainer:
         order = np.argsort(lesson.items)
         return order[np.searchsorted(lesson.items, self._support.items, sorter=order)]  # type: ignore[no-any-return]
 
-    def solve(self, lesson: Lesson) -> tuple[CloseLook, Floats, Misses]:
-        """For the lesson in the order that `fit` gave. Its scores are not calibrated yet."""
+    def solve(self, lesson: Lesson) -> tuple[CloseLook, HeldOut]:
+        """For the lesson in the order that `fit` gave."""
         vectors, wanted = self._support.vectors, one_hot(lesson.targets, len(lesson.classes))
         prior = self._self_training.prior(vectors, wanted)
         dual, misses = self._support.solve(wanted - prior.scores(vectors), lesson.groups)
-        return CloseLook(self._lens, vectors.copy(), dual, prior), wanted, misses
+        return CloseLook(self._lens, vectors.copy(), dual, prior), misses.held_out(wanted)
 
-    def probabilities(self, look: CloseLook, tables: Tables, focus: Ints) -> Floats:
+    def scores(self, look: CloseLook, tables: Tables, focus: Ints) -> Floats:
         """As `look`, the latest one, would give."""
         slots = self._likenesses.slots(focus, lambda items: self._lens.of(tables, items))
         scores = look.prior.scores(self._likenesses.vectors) + self._likenesses.times(look.dual)
-        return softmax(scores[slots])
+        return scores[slots]
 
     def _weigh(self, tables: Tables, lesson: Lesson, shuffled_items: Ints) -> None:
         widths = [width for each in self._projections.values() for width in each.widths]

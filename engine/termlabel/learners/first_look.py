@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from termlabel.arrays import Floats
 from termlabel.learners.layers import column_scales, energies, weighing_sample, worth_reweighing
 from termlabel.learners.linear import Linear
-from termlabel.learners.ridge import Misses, one_hot, ridge
+from termlabel.learners.ridge import one_hot, ridge
 from termlabel.learners.self_training import SelfTraining
 from termlabel.learners.space import Space
-from termlabel.learners.trainer import Lesson
+from termlabel.learners.trainer import HeldOut, Lesson
 
 
 class FirstTrainer:
@@ -16,8 +15,7 @@ class FirstTrainer:
         self._version = 0
         self._weighed_on = 0
 
-    def fit(self, lesson: Lesson, space: Space) -> tuple[Linear, Floats, Misses]:
-        """The model, what it was to give for the lesson, and how far off it is when held out."""
+    def fit(self, lesson: Lesson, space: Space) -> tuple[Linear, HeldOut]:
         if space.version != self._version or worth_reweighing(len(lesson), self._weighed_on):
             self._weigh(lesson, space)
         vectors = space.vectors[lesson.items] * self._scales
@@ -25,7 +23,7 @@ class FirstTrainer:
         prior = self._self_training.prior(vectors, wanted)
         rest, misses = ridge(vectors, wanted - prior.scores(vectors), lesson.groups)
         weights = (prior.weights + rest.weights) * self._scales[:, None]
-        return Linear(weights, prior.bias + rest.bias), wanted, misses
+        return Linear(weights, prior.bias + rest.bias), misses.held_out(wanted)
 
     def _weigh(self, lesson: Lesson, space: Space) -> None:
         widths, sample = space.projection.widths, space.vectors[space.sample]

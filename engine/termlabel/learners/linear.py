@@ -32,9 +32,6 @@ class Linear:
     def probabilities(self, inputs: Floats) -> Floats:
         return softmax(self.scores(inputs))
 
-    def times(self, factor: float) -> "Linear":
-        return Linear(self.weights * np.float32(factor), self.bias * np.float32(factor))
-
     def tensors(self) -> dict[str, NDArray[Any]]:
         return {"weights": self.weights, "bias": self.bias}
 

@@ -17,7 +17,7 @@ from termlabel.learners.close_look import CloseLook
 from termlabel.learners.linear import Linear, softmax
 from termlabel.learners.plain import within
 from termlabel.learners.projection import Projection
-from termlabel.strategies.margin import margin
+from termlabel.quality.calibration import lead
 
 _ROWS_AT_ONCE = 2048
 
@@ -28,6 +28,7 @@ class Probe:
     head: Linear
     cutoff: float  # an item whose top score leads by less than this is in the focus
     look: CloseLook | None
+    sharpness: float  # turns scores into log odds
     classes: tuple[int, ...]
     kind: str = "probe"
 
@@ -43,13 +44,12 @@ class Probe:
 
     def predict(self, tables: Tables, items: Ints) -> Floats:
         scores = self._scores(tables, items)
-        result = softmax(scores)
         if self.look:
             unsure = np.flatnonzero((lead(scores) < self.cutoff) & self._can_look(tables, items))
             for start in range(0, len(unsure), _ROWS_AT_ONCE):
                 rows = unsure[start : start + _ROWS_AT_ONCE]
-                result[rows] = self.look.probabilities(tables, items[rows])
-        return result
+                scores[rows] = self.look.scores(tables, items[rows])
+        return softmax(scores * self.sharpness)
 
     def _scores(self, tables: Tables, items: Ints) -> Floats:
         scores = np.empty((len(items), len(self.classes)), np.float32)
@@ -70,6 +70,7 @@ class Probe:
         return {
             "classes": np.array(self.classes, np.int32),
             "cutoff": np.array([self.cutoff]),
+            "sharpness": np.array([self.sharpness]),
             **{
                 f"{owner}.{name}": np.ascontiguousarray(tensor)
                 for owner, part in owners.items()
@@ -86,10 +87,6 @@ class Probe:
             Linear.from_tensors(within(tensors, "head")),
             float(tensors["cutoff"][0]),
             CloseLook.from_tensors(look) if look else None,
+            float(tensors["sharpness"][0]),
             tuple(tensors["classes"].tolist()),
         )
-
-
-def lead(scores: Floats) -> Floats:
-    """How far each row's top score is above the next."""
-    return margin(scores - scores.min(initial=0))

@@ -10,14 +10,12 @@ from termlabel.learners.classifier import Tables
 from termlabel.learners.close_look import INPUTS, MOST_FOCUS, MOST_SUPPORT, CloseTrainer
 from termlabel.learners.first_look import FirstTrainer
 from termlabel.learners.linear import Linear, softmax
-from termlabel.learners.probe import Probe, lead
-from termlabel.learners.ridge import Misses
+from termlabel.learners.probe import Probe
 from termlabel.learners.space import Space
 from termlabel.learners.trainer import HeldOut, Lesson, Trained
-from termlabel.quality.calibration import sharpness
+from termlabel.quality.calibration import lead, pooled_sharpness
 from termlabel.session.options import Options
 
-_USUAL_SHARPNESS = 9.0
 _ROWS_AT_ONCE = 2048
 _MOST_SCORES_KEPT = 1 << 24
 # The focus is at most this share of the folder, and this many more items for each label: a key
@@ -25,6 +23,7 @@ _MOST_SCORES_KEPT = 1 << 24
 _FOCUS_SHARE, _FOCUS_PER_LABEL = 0.25, 20
 # It leaves out the surest items, while they hold no more than this share of the allowed errors.
 _ERRORS_LEFT_OUT = 0.02
+_LEAST_FOCUS = 0.1
 # Past this many classes, the focus shrinks in proportion.
 _MANY_CLASSES = 200
 # A close look that knows a smaller share of the labels than this would be worse than none.
@@ -51,12 +50,12 @@ class _Judged:
             result[~known] = self.probe.predict(tables, items[~known])
             return result
         if self.scores is None:
-            result = softmax(self.probe.head.scores(self.space.vectors[items]))
+            scores = self.probe.head.scores(self.space.vectors[items])
         else:
-            result = softmax(self.scores[items])
+            scores = self.scores[items]
         place = self.place[items]
-        result[place >= 0] = self.close[place[place >= 0]]
-        return result
+        scores[place >= 0] = self.close[place[place >= 0]]
+        return softmax(scores * self.probe.sharpness)
 
 
 class ProbeTrainer:
@@ -74,11 +73,10 @@ class ProbeTrainer:
     def train(
         self, lesson: Lesson, space: Space, tables: Tables, offered: tuple[Input, ...]
     ) -> Trained:
-        head, wanted, misses = self._first.fit(lesson, space)
-        factor, held_out = calibrated(lesson, wanted, misses)
-        head = head.times(factor)
+        head, held_out = self._first.fit(lesson, space)
         leads, scores = _sweep(head, space)
-        cutoff = self._cutoff(leads[space.ready], lesson)
+        factor = pooled_sharpness(held_out.scores, lesson.targets, leads[space.ready])
+        cutoff = self._cutoff(leads[space.ready] * factor, lesson) / factor
         focus = np.flatnonzero(space.ready & (leads < cutoff))
         rows = self._supporting(lesson, held_out) if len(focus) else focus
 
@@ -95,23 +93,22 @@ class ProbeTrainer:
         ]
         focus, known_rows = focus[can_look[focus]], rows[can_look[lesson.items[rows]]]
 
-        look, close, place = None, wanted[:0], np.full(len(leads), -1)
+        look, close, place = None, held_out.scores[:0], np.full(len(leads), -1)
         if len(focus) and len(known_rows) >= _KNOWN * len(rows):
             rows = known_rows[self._close.fit(tables, inputs, lesson[known_rows], focus)]
-            look, wanted, misses = self._close.solve(lesson[rows])
-            factor, closer = calibrated(lesson[rows], wanted, misses)
-            look = replace(look, dual=look.dual * factor, prior=look.prior.times(factor))
+            look, closer = self._close.solve(lesson[rows])
             held_out = held_out.amended(rows, closer)
-            close = self._close.probabilities(look, tables, focus)
-            place[focus] = np.arange(len(focus))
-        probe = Probe(space.projection, head, cutoff, look, lesson.classes)
+            close = self._close.scores(look, tables, focus)
+            place[focus], leads[focus] = np.arange(len(focus)), lead(close)
+            factor = pooled_sharpness(held_out.scores, lesson.targets, leads[space.ready])
+        probe = Probe(space.projection, head, cutoff, look, factor, lesson.classes)
         known = space.ready.copy()
         known[unsure] = False
         return Trained(
             probe,
             _Judged(probe, space, known, scores, place, close),
             calibrated=True,
-            held_out=held_out,
+            held_out=replace(held_out, scores=held_out.scores * factor),
             wants={"sharp": lacking} if len(lacking) else {},
             stale_after=max(len(focus), 500) if look else min(len(lacking), len(labeled) + 200),
         )
@@ -122,7 +119,9 @@ class ProbeTrainer:
         sure = np.searchsorted(errors_beyond, _ERRORS_LEFT_OUT * (1 - self._target) * len(leads))
         most = MOST_FOCUS * min(1, _MANY_CLASSES / len(lesson.classes))
         earned = _FOCUS_SHARE * len(leads) + _FOCUS_PER_LABEL * len(lesson)
-        count = int(min(len(leads) - int(sure), most, earned))
+        count = int(
+            min(max(len(leads) - int(sure), _LEAST_FOCUS * len(leads)), most, earned, len(leads))
+        )
         if count == len(leads):
             return float(leads[-1] + 1)
         # Between two items, so that rounding moves neither across it.
@@ -133,17 +132,10 @@ class ProbeTrainer:
         rows = np.flatnonzero(~np.isin(lesson.items, self._passed_over))
         if len(rows) > MOST_SUPPORT:
             # Labels that the first stage is sure of say little, whether it agrees or not.
-            order = np.argsort(lead(held_out.probabilities), kind="stable")
+            order = np.argsort(lead(held_out.scores), kind="stable")
             rows, rest = np.split(order, [MOST_SUPPORT * 7 // 8])
             self._passed_over = lesson.items[rest]
         return rows
-
-
-def calibrated(lesson: Lesson, wanted: Floats, misses: Misses) -> tuple[float, HeldOut]:
-    """The factor that turns a least-squares model's scores into log odds."""
-    scores = wanted - misses.with_group
-    factor = sharpness(scores, lesson.targets, _USUAL_SHARPNESS)
-    return factor, HeldOut(softmax(scores * factor), (wanted - misses.alone).argmax(axis=1))
 
 
 def _sweep(head: Linear, space: Space) -> tuple[Floats, Floats | None]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from termlabel.arrays import Floats, Ints
 from termlabel.learners.linear import Linear
+from termlabel.learners.trainer import HeldOut
 
 _PENALTY = 0.4
 # The length of the constant feature that stands for the bias.
@@ -19,6 +20,9 @@ class Misses:
 
     alone: Floats
     with_group: Floats
+
+    def held_out(self, wanted: Floats) -> HeldOut:
+        return HeldOut(wanted - self.with_group, (wanted - self.alone).argmax(axis=1))
 
 
 def one_hot(targets: Ints, classes: int) -> Floats:
@@ -50,7 +54,7 @@ def ridge(vectors: Floats, wanted: Floats, groups: Ints) -> tuple[Linear, Misses
 
 
 def misses(dual: Floats, diagonal: Floats, groups: Ints, block: Callable[[Ints], Floats]) -> Misses:
-    """From the inverse of the kernel matrix: its product with the targets, its diagonal and blocks."""
+    """From the inverse kernel matrix: its product with the targets, its diagonal, its blocks."""
     alone = dual / np.maximum(diagonal, 1e-6)[:, None]
     with_group = alone
     for rows in _shared(groups):

@@ -45,13 +45,13 @@ class Lesson:
 class HeldOut:
     """Each row of a lesson, judged by a model that did not see it."""
 
-    probabilities: Floats  # nor its group
+    scores: Floats  # nor its group; log odds, once they are in a `Trained`
     naive_guesses: Ints  # by a model that saw the rest of its group
 
     def amended(self, rows: Ints, better: "HeldOut") -> "HeldOut":
-        probabilities, guesses = self.probabilities.copy(), self.naive_guesses.copy()
-        probabilities[rows], guesses[rows] = better.probabilities, better.naive_guesses
-        return HeldOut(probabilities, guesses)
+        scores, guesses = self.scores.copy(), self.naive_guesses.copy()
+        scores[rows], guesses[rows] = better.scores, better.naive_guesses
+        return HeldOut(scores, guesses)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """From a model's scores to the chance that its guess is wrong."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,10 +9,36 @@ import numpy as np
 from termlabel.arrays import Floats, Ints
 from termlabel.quality.checks import Check
 from termlabel.session.state import State
+from termlabel.strategies.margin import margin
 
+# Calibrated leads have about this standard deviation, on pets, satellite tiles and thumbnails.
+_LEAD_SPREAD, _LEAST_SPREAD = 2.9, 0.08
+_FEW_LABELS = 8
+_LIKENESS, _DEPLETION = 1.0, 1.6
 _RECENT_ANSWERS = 400
 # The model's own estimate of its errors weighs as much as this many errors seen in checks.
 _TRUST = 2.0
+
+
+def lead(scores: Floats) -> Floats:
+    """How far each row's top score is above the next."""
+    return margin(scores - scores.min(initial=0))
+
+
+def pooled_sharpness(held_out: Floats, targets: Ints, leads: Floats) -> float:
+    """The factor that makes log odds of a least-squares model's scores.
+
+    Labels that were asked for being torn all lie near the boundary, where held-out scores are
+    mostly noise: a temperature fitted to them alone foretells several times too many errors. So
+    they count only as far as their leads are like those of the whole folder, `leads`. Otherwise
+    the spread of those leads sets the scale, as it does for clusters of equal variance.
+    """
+    count = len(targets)
+    usual = _LEAD_SPREAD * count / (count + _FEW_LABELS) / max(float(leads.std()), _LEAST_SPREAD)
+    fitted = sharpness(held_out, targets, usual)
+    likeness = min(float(lead(held_out).mean()) / max(float(leads.mean()), 1e-6), 1.0)
+    trust = max(_LIKENESS * likeness**2, _DEPLETION * math.sqrt(count / len(leads)))
+    return float(usual * (fitted / usual) ** min(trust, 1.0))
 
 
 def sharpness(scores: Floats, targets: Ints, usual: float, strength: float = 4.0) -> float:
@@ -74,7 +101,7 @@ def risks(first: Floats, second: Floats, calibration: Calibration | None) -> Flo
 
 
 def surprise(scored: Sequence[Check], calibration: Calibration | None, floor: float) -> float:
-    """How many times more errors the proof's checks found than their risks, plus `floor`, foretold."""
+    """How many times more errors the checks found than their risks, plus `floor`, foretold."""
     rows = [
         (asked.confidence, asked.runner_up_confidence, check.verdict == "wrong")
         for check in scored

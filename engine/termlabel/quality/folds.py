@@ -5,10 +5,13 @@ import numpy as np
 from termlabel.arrays import Floats, Ints
 from termlabel.features.inputs import Table
 from termlabel.learners.first_look import FirstTrainer
-from termlabel.learners.probe_trainer import calibrated
+from termlabel.learners.linear import softmax
 from termlabel.learners.space import Space
 from termlabel.learners.trainer import Lesson
+from termlabel.quality.calibration import sharpness
 from termlabel.session.state import State
+
+_USUAL_SHARPNESS = 9.0
 
 
 def held_out(state: State, table: Table, groups: Ints | None = None) -> tuple[Lesson, Floats]:
@@ -22,5 +25,5 @@ def held_out(state: State, table: Table, groups: Ints | None = None) -> tuple[Le
         return lesson, np.ones((len(lesson), len(lesson.classes)), np.float32)
     space = Space(state.options.seed)
     space.update(table, labeled)
-    _, wanted, misses = FirstTrainer().fit(lesson, space)
-    return lesson, calibrated(lesson, wanted, misses)[1].probabilities
+    scores = FirstTrainer().fit(lesson, space)[1].scores
+    return lesson, softmax(scores * sharpness(scores, lesson.targets, _USUAL_SHARPNESS))

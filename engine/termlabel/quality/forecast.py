@@ -11,7 +11,7 @@ from termlabel.session.predictions import Predictions
 from termlabel.session.state import State
 
 # Errors fall as the count of labels to this power, beyond those that the answers themselves fix.
-_LEARNING = 0.35
+_LEARNING = 0.2
 # The mixture of bets grows a little slower than the best single bet would.
 _MIXTURE_COST = 0.45
 _HOPELESS = 0.8

@@ -8,7 +8,7 @@ import numpy as np
 
 from termlabel.quality.checks import Check
 from termlabel.seeding import lots
-from termlabel.session.events import SKIPPED, Reason
+from termlabel.session.events import BLIND, CHOSEN, SKIPPED, Reason
 from termlabel.session.state import State
 
 # Other questions between two looks at one item, so that the second is not from memory.
@@ -32,12 +32,21 @@ class Agenda:
     def __init__(self, seed: int) -> None:
         self._seed = seed
         self._check_order = np.empty(0, np.int64)
+        self.revisions = 0
         self._forget()
 
     def _forget(self) -> None:
         self.given: dict[int, list[int]] = {}  # by item, the answers as they were given
         self.looked: set[int] = set()  # items whose last answer was a second look
         self.count = 0
+        self.asked_once: set[int] = set()  # by the model's choice, and with nothing to confirm it
+        self.looks = 0
+        self.revisions += 1
+        self.searched = 0  # answers to the search for rare classes
+        self.last_search = 0  # the id of the last of those
+        # Both in terms of `searched`: when a class was first named, or found against the guess.
+        self.last_new_class = 0
+        self.last_find: dict[int, int] = {}
         self._last_id = 0
         self._last: dict[int, int] = {}  # by item, the count of answers when it was last answered
         self._from_grid: set[int] = set()
@@ -59,6 +68,19 @@ class Agenda:
             (self._from_grid.add if reason == "grid" else self._from_grid.discard)(item)
             self._checks += reason == "check"
             self._proofs += reason == "proof"
+            self.looks += reason == "second_look"
+            lone = answer.value >= 0 and reason not in BLIND and reason not in CHOSEN
+            (self.asked_once.add if lone else self.asked_once.discard)(item)
+            if reason == "rare":
+                self.searched, self.last_search = self.searched + 1, answer.id
+            if answer.value >= 0 and answer.value != answer.question.guess:
+                if answer.value not in self.last_find:
+                    self.last_new_class = self.searched
+                self.last_find[answer.value] = self.searched
+
+    @property
+    def classes_met(self) -> int:
+        return len(self.last_find)
 
     def checks(self, state: State, length: int) -> list[Due]:
         """The random checks among the next `length` questions. They thin out as answers grow."""

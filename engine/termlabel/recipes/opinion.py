@@ -41,7 +41,7 @@ class Opinion:
         held_out, targets = self.trained.held_out, self.lesson.targets
         if held_out is None:
             return None, None
-        grouped = held_out.probabilities.argmax(axis=1)
+        grouped = held_out.scores.argmax(axis=1)
         return float(np.mean(held_out.naive_guesses == targets)), float(np.mean(grouped == targets))
 
     def risks(self, items: Ints, labels: Ints | None = None) -> Floats:

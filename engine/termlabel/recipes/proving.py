@@ -12,6 +12,7 @@ from termlabel.quality.calibration import surprise
 from termlabel.quality.certificate import RESERVE, Proof, assess, new_round
 from termlabel.quality.checks import Check
 from termlabel.quality.forecast import Route, allowed_errors, cheapest_route
+from termlabel.recipes.agenda import Agenda
 from termlabel.recipes.opinion import Opinion
 from termlabel.session.events import NONE, SKIPPED
 from termlabel.session.state import State
@@ -21,6 +22,7 @@ _USUAL_TARGETS = (0.95, 0.98, 0.99)
 _UNSUSPECTED = 0.05
 # More open items than this outside a round are cheaper to take into a new one than to ask.
 _MOST_STRAYS = 20
+_LABELS_PER_CLASS = 3
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,6 @@ class Course:
     step: Literal["learn", "start", "mend", "check"]
     forecast: list[tuple[float, int]]
     suspects: Ints  # for `mend`
-    doubts: Floats  # the chance that each of them is wrong
 
 
 def stands(state: State, proof: Proof) -> bool:
@@ -47,6 +48,38 @@ def stands(state: State, proof: Proof) -> bool:
 def strays(state: State, held: Ints) -> Ints:
     """Open items that a round has no label for, as after an undo."""
     return np.flatnonzero(state.open & (resized(held, len(state), NONE) < 0))
+
+
+class Navigator:
+    """Sets the course anew only when something that bears on it has changed."""
+
+    def __init__(self, agenda: Agenda) -> None:
+        self._agenda = agenda
+        self._course: Course | None = None
+        self._basis: tuple[object, ...] = ()
+
+    @property
+    def checking(self) -> bool:
+        return self._course is not None and self._course.step == "check"
+
+    def course(
+        self, state: State, opinion: Opinion | None, scored: Sequence[Check], proof: Proof | None
+    ) -> Course | None:
+        """`proof` is of a round that stands."""
+        if opinion is None:
+            self._course = None
+            return None
+        if proof and self._agenda.last_search > proof.round.seen:
+            proof = None  # the round knows nothing of what the search has found
+        basis = (
+            (opinion.number, opinion.edition, len(state.rounds), self._agenda.revisions),
+            sum(check.verdict == "wrong" for check in scored),
+            proof and self._agenda.count // (16 if self.checking else 4),
+            state.open.any(),
+        )
+        if basis != self._basis:
+            self._course, self._basis = set_course(state, opinion, scored, proof), basis
+        return self._course
 
 
 def set_course(
@@ -68,8 +101,7 @@ def set_course(
     }
     route = routes[options.target]
     step: Literal["learn", "start", "mend", "check"] = "learn" if route.questions else "start"
-    doubts = risks
-    if proof and stands(state, proof):
+    if proof:
         items = items[proof.round.labels[items] >= 0]
         doubts = opinion.risks(items, proof.round.labels[items])
         doubts = np.minimum(doubts + (factor - 1) * opinion.risks(items) + factor * floor, 1)
@@ -81,7 +113,10 @@ def set_course(
         if staying.answers <= 1.15 * route.answers + 10 or (same and step == "start"):
             routes[options.target] = staying
             step = "mend" if staying.questions else "check"
-    return Course(step, [(target, each.answers) for target, each in routes.items()], items, doubts)
+    # Until each class has a few labels, the model cannot know how much it has yet to learn.
+    known = len(opinion.lesson) >= _LABELS_PER_CLASS * len(state.classes)
+    forecast = [(target, each.answers) for target, each in routes.items() if known]
+    return Course(step, forecast, items)
 
 
 def _allowed(state: State, target: float) -> int:

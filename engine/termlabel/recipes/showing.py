@@ -7,22 +7,26 @@ import numpy as np
 from termlabel.arrays import resized
 from termlabel.learners.classifier import Classifier
 from termlabel.quality.forecast import allowed_errors, automatic_threshold
+from termlabel.recipes.agenda import Due
 from termlabel.recipes.recipe import Plan
 from termlabel.recipes.student import Student
-from termlabel.session.events import NONE
+from termlabel.session.events import NONE, Question
 from termlabel.session.options import Options
-from termlabel.session.predictions import Predictions
+from termlabel.session.predictions import Outlook, Phase, Predictions
 from termlabel.session.state import Round, State
 
 
 class Showing:
     """`predictions` is a new object only when it has changed."""
 
-    def __init__(self, options: Options, earlier: Plan | None) -> None:
+    def __init__(self, options: Options, earlier: Plan | None, student: Student) -> None:
+        self._student = student
         self.predictions = earlier.predictions if earlier else Predictions.blank(0)
         self.classifier: Classifier | None = earlier.classifier if earlier else None
         self.model = earlier.outlook.model if earlier else 0
         self.threshold = earlier.outlook.threshold if earlier else None
+        before = earlier.outlook if earlier else Outlook()
+        self._accuracies = (before.naive_accuracy, before.grouped_accuracy)
         self._fixed = options.threshold
         self._sources: tuple[object, ...] = ()
         # What the latest round's model gave, to go back to after following a later one.
@@ -30,15 +34,20 @@ class Showing:
         self._resumed = earlier is not None
 
     def remembers(self, held: Round) -> bool:
-        return self._kept[0] == held.model and len(self._kept[1]) >= len(held.labels)
+        """Whether it has confidences for all of a round's labels."""
+        model, known, _ = self._kept
+        if model != held.model or len(known) < len(held.labels):
+            return False
+        return bool((known.guess[: len(held.labels)] >= np.minimum(held.labels, 0)).all())
 
-    def follow(self, state: State, student: Student) -> None:
+    def follow(self, state: State) -> None:
         """Auto-label what the latest model is sure of."""
+        student = self._student
         opinion = student.opinion
         if opinion is None and self._resumed and not student.space.ready[state.labels >= 0].all():
             self.predictions = self.predictions.resized(len(state))  # its features are on the way
             return
-        if self._is_from(opinion, student.groups):
+        if self._is_from(None, student.groups, opinion):
             return
         self._resumed = False
         if opinion is None:
@@ -56,11 +65,14 @@ class Showing:
         self.predictions = replace(opinion.predictions, auto=auto, groups=student.groups)
         self.classifier, self.model = opinion.trained.classifier, opinion.number
 
-    def hold(self, state: State, student: Student, held: Round) -> None:
+    def hold(self, state: State, held: Round) -> None:
         """Show a round's labels, with its own model's confidences if they are still known."""
-        if self._is_from(held.packed, student.groups) and self.model == held.model:
+        student = self._student
+        lost = not self.remembers(held)
+        source = student.opinion if lost else None
+        if self._is_from(held.packed, student.groups, source) and self.model == held.model:
             return
-        if not self.remembers(held):
+        if lost:
             opinion = student.opinion
             known = opinion.predictions if opinion else Predictions.blank(len(state))
             self._kept = (held.model, known, opinion.trained.classifier if opinion else None)
@@ -82,6 +94,22 @@ class Showing:
         )
         least = float(self.predictions.margin[auto].min()) if auto.any() else None
         self.threshold = least if self._fixed is None else self._fixed
+
+    def outlook(self, phase: Phase, forecast: list[tuple[float, int]]) -> Outlook:
+        opinion = self._student.opinion
+        naive, grouped = opinion.held_out_accuracies if opinion else self._accuracies
+        return Outlook(
+            phase=phase,
+            model=self.model,
+            threshold=self.threshold,
+            forecast=forecast,
+            naive_accuracy=naive,
+            grouped_accuracy=grouped,
+        )
+
+    def question(self, due: Due, state: State) -> Question:
+        number = len(state.rounds) if due.reason == "proof" else 0
+        return self.predictions.question(due.item, due.reason, self.model, number)
 
     def _is_from(self, *sources: object) -> bool:
         """Whether the predictions were made from these very objects. They will be, from now on."""

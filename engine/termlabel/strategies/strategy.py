@@ -18,7 +18,7 @@ class Strategy:
 
 
 def lowest(scores: Floats, count: int, rng: np.random.Generator) -> Ints:
-    """The indices of the lowest scores, in order. Ties fall at random, since ids give away classes."""
+    """Indices of the lowest scores, in order. Ties fall at random: ids give the class away."""
     if count < len(scores):
         cut = np.partition(scores, count)[count]
         kept = np.flatnonzero(scores <= cut)
