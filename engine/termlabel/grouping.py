@@ -44,6 +44,11 @@ class Grouper:
     def __len__(self) -> int:
         return len(self._keys)
 
+    @property
+    def fits(self) -> bool:
+        """False if the pattern matches no name, or no file has a capture time."""
+        return self.rule == "none" or self._keys.count(None) < len(self._keys)
+
     def extend(self, paths: Sequence[bytes]) -> None:
         self._keys += map(self._key, paths)
 

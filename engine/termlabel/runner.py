@@ -22,6 +22,7 @@ from termlabel.session.state import State
 from termlabel.session.store import Session
 from termlabel.session.survey import survey
 from termlabel.supply import Supply, open_extractor
+from termlabel.text import printable
 
 # Most scans end within this. A longer one takes turns with the rest of the work.
 _SCAN_TURN_SECONDS = 1.0
@@ -189,9 +190,7 @@ class Runner:
         start, supply = time.monotonic(), self._supply
         if self._live and not self._computing:
             self._report(Activity("training"))
-        if self._grouper is not None and len(self._grouper) < len(state):
-            self._grouper.extend(supply.paths[len(self._grouper) :])
-            self._groups = self._grouper.groups()
+        self._group()
         complete = bool(supply.ready(self._recipe.input)[state.usable].all()) and self._scanned
         offered = tuple(supply.extractor.inputs)
         situation = Situation(state, supply.tables(), offered, complete, self._groups)
@@ -212,6 +211,20 @@ class Runner:
         self._request()
         now = time.monotonic()
         self._next_replan = now + max(_REPLAN_SECONDS, (now - start) / _REPLAN_SHARE)
+
+    def _group(self) -> None:
+        grouper, paths = self._grouper, self._supply.paths
+        if grouper is None:
+            return
+        if len(grouper) < len(paths):
+            grouper.extend(paths[len(grouper) :])
+            self._groups = grouper.groups()
+        if self._scanned and not grouper.fits:
+            self._grouper = self._groups = None
+            rule = printable(grouper.rule)
+            self._send(
+                Notice(f"--group-by {rule} fits no file, so events are found by their looks.")
+            )
 
     def _report(self, activity: Activity | Notice) -> None:
         if activity != self._activity:

@@ -90,6 +90,12 @@ def test_embed_writes_a_row_for_each_readable_file(run, folder, tmp_path):
     assert "error.jpg" in ran.err
 
 
+def test_a_grouping_that_fits_no_file_is_reported(run, folder):
+    run("init", folder, *LIGHT, "--group-by", "time")
+    assert "--group-by time fits no file" in run("train").err
+    assert "fits no file" not in run("train", "--group-by", "folder").err
+
+
 def test_train_reports_an_unreadable_file_and_goes_on(run, folder):
     (folder / "\x1b[2Jempty.jpg").touch()
     run("init", folder, "--classes", "red,blue", *LIGHT)

@@ -1,5 +1,6 @@
 """The `termlabel` command."""
 
+import io
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -56,6 +57,8 @@ def start(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="termlabel")
     except UserError as error:
