@@ -101,8 +101,8 @@ class CloseTrainer:
         """For the lesson in the order that `fit` gave."""
         vectors, wanted = self._support.vectors, one_hot(lesson.targets, len(lesson.classes))
         prior = self._self_training.prior(vectors, wanted)
-        dual, misses = self._support.solve(wanted - prior.scores(vectors), lesson.groups)
-        return CloseLook(self._lens, vectors.copy(), dual, prior), misses.held_out(wanted)
+        dual, held_out = self._support.solve(wanted, prior.scores(vectors), lesson.groups)
+        return CloseLook(self._lens, vectors.copy(), dual, prior), held_out
 
     def scores(self, look: CloseLook, tables: Tables, focus: Ints) -> Floats:
         """As `look`, the latest one, would give."""

@@ -21,9 +21,9 @@ class FirstTrainer:
         vectors = space.vectors[lesson.items] * self._scales
         wanted = one_hot(lesson.targets, len(lesson.classes))
         prior = self._self_training.prior(vectors, wanted)
-        rest, misses = ridge(vectors, wanted - prior.scores(vectors), lesson.groups)
+        rest, held_out = ridge(vectors, wanted, prior.scores(vectors), lesson.groups)
         weights = (prior.weights + rest.weights) * self._scales[:, None]
-        return Linear(weights, prior.bias + rest.bias), misses.held_out(wanted)
+        return Linear(weights, prior.bias + rest.bias), held_out
 
     def _weigh(self, lesson: Lesson, space: Space) -> None:
         widths, sample = space.projection.widths, space.vectors[space.sample]

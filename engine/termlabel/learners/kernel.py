@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from termlabel.arrays import Floats, Ints
-from termlabel.learners.ridge import Misses, misses
+from termlabel.learners.ridge import held_out
+from termlabel.learners.trainer import HeldOut
 
 _NOISE = 0.1
 _ROWS_AT_ONCE = 256
@@ -51,16 +52,18 @@ class Support:
             self.items = np.concatenate([self.items, some])
         return kept
 
-    def solve(self, wanted: Floats, groups: Ints) -> tuple[Floats, Misses]:
+    def solve(self, wanted: Floats, prior: Floats, groups: Ints) -> tuple[Floats, HeldOut]:
+        """The dual weights fit what the `prior` scores leave over."""
         count = len(self.items)
         factor = self._factor[:count, :count]
-        dual = ((factor @ wanted).T @ factor).T
+        both = (factor @ np.hstack([wanted - prior, wanted])).T @ factor
+        dual, plain = np.hsplit(both.T, 2)
 
         def block(rows: Ints) -> Floats:
             columns = factor[rows.min() :, rows]
             return columns.T @ columns
 
-        return dual, misses(dual, self._diagonal[:count], groups, block)
+        return dual, held_out(wanted, plain, self._diagonal[:count], block, groups)
 
     def _append(self, vectors: Floats) -> None:
         start, end = len(self.items), len(self.items) + len(vectors)

@@ -1,7 +1,6 @@
 """Least squares on one-hot labels, which gives held-out scores in closed form."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,17 +13,6 @@ _PENALTY = 0.4
 _BIAS = 0.5
 
 
-@dataclass(frozen=True)
-class Misses:
-    """For each labeled row, what was wanted less what a model that did not see it would give."""
-
-    alone: Floats
-    with_group: Floats
-
-    def held_out(self, wanted: Floats) -> HeldOut:
-        return HeldOut(wanted - self.with_group, (wanted - self.alone).argmax(axis=1))
-
-
 def one_hot(targets: Ints, classes: int) -> Floats:
     """Each row sums to zero."""
     rows = np.full((len(targets), classes), -1 / classes, np.float32)
@@ -32,36 +20,46 @@ def one_hot(targets: Ints, classes: int) -> Floats:
     return rows
 
 
-def ridge(vectors: Floats, wanted: Floats, groups: Ints) -> tuple[Linear, Misses]:
+def ridge(vectors: Floats, wanted: Floats, prior: Floats, groups: Ints) -> tuple[Linear, HeldOut]:
+    """The model fits what the `prior` scores leave over."""
     inputs = np.column_stack([vectors, np.full(len(vectors), _BIAS, np.float32)])
     count, width = inputs.shape
     if count < width:
         inverse = np.linalg.inv(inputs @ inputs.T + _PENALTY * np.eye(count, dtype=np.float32))
-        dual = inverse @ wanted
-        weights = inputs.T @ dual
-        found = misses(dual, inverse.diagonal(), groups, lambda rows: inverse[np.ix_(rows, rows)])
+        weights = inputs.T @ (inverse @ (wanted - prior))
+        judged = held_out(
+            wanted,
+            inverse @ wanted,
+            inverse.diagonal(),
+            lambda rows: inverse[np.ix_(rows, rows)],
+            groups,
+        )
     else:
         inverse = np.linalg.inv(inputs.T @ inputs + _PENALTY * np.eye(width, dtype=np.float32))
         solved = inputs @ inverse
-        weights = solved.T @ wanted
-        found = misses(
-            wanted - inputs @ weights,
+        weights = solved.T @ (wanted - prior)
+        judged = held_out(
+            wanted,
+            wanted - inputs @ (solved.T @ wanted),
             1 - np.einsum("ij,ij->i", solved, inputs),
-            groups,
             lambda rows: np.eye(len(rows)) - solved[rows] @ inputs[rows].T,
+            groups,
         )
-    return Linear(weights[:-1], weights[-1] * _BIAS), found
+    return Linear(weights[:-1], weights[-1] * _BIAS), judged
 
 
-def misses(dual: Floats, diagonal: Floats, groups: Ints, block: Callable[[Ints], Floats]) -> Misses:
-    """From the inverse kernel matrix: its product with the targets, its diagonal, its blocks."""
-    alone = dual / np.maximum(diagonal, 1e-6)[:, None]
-    with_group = alone
+def held_out(
+    wanted: Floats, dual: Floats, diagonal: Floats, block: Callable[[Ints], Floats], groups: Ints
+) -> HeldOut:
+    """From the inverse kernel matrix: its product with `wanted`, its diagonal and its blocks.
+
+    No prior mean has a part in this, since one that is self-trained has seen every label.
+    """
+    scores = wanted - dual / np.maximum(diagonal, 1e-6)[:, None]
+    naive_guesses = scores.argmax(axis=1)
     for rows in _shared(groups):
-        if with_group is alone:
-            with_group = alone.copy()
-        with_group[rows] = np.linalg.solve(block(rows), dual[rows])
-    return Misses(alone, with_group)
+        scores[rows] = wanted[rows] - np.linalg.solve(block(rows), dual[rows])
+    return HeldOut(scores, naive_guesses)
 
 
 def _shared(groups: Ints) -> Iterator[Ints]:

@@ -18,9 +18,9 @@ from termlabel.quality.checks import Check
 from termlabel.session.events import NONE, SKIPPED, UNUSABLE
 from termlabel.session.state import NEVER, Certificate, Round, State
 
-BETS = np.array([0.5, 0.75, 0.9, 0.99])
+BETS = np.array([0.6, 0.85, 0.9, 0.97])
 # Capital kept back for later rounds, so that a failed round does not weigh on all that follow.
-RESERVE = 0.1
+RESERVE = 0.05
 # Sets the order of the draws apart from every other use of the session's seed.
 _DRAWS = 0x70726F6F
 

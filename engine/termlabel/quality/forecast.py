@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from termlabel.arrays import Floats, Mask
+from termlabel.quality.certificate import BETS
 from termlabel.session.events import SKIPPED, UNUSABLE
 from termlabel.session.predictions import Predictions
 from termlabel.session.state import State
@@ -13,7 +14,7 @@ from termlabel.session.state import State
 # Errors fall as the count of labels to this power, beyond those that the answers themselves fix.
 _LEARNING = 0.2
 # The mixture of bets grows a little slower than the best single bet would.
-_MIXTURE_COST = 0.45
+_MIXTURE_COST = 0.35
 _HOPELESS = 0.8
 # The true errors may be these multiples of the estimate.
 _DOUBT = np.array([0.75, 1.0, 1.25])
@@ -35,9 +36,11 @@ def allowed_errors(state: State, target: float) -> int:
 def checks_needed(errors: Floats, pool: Floats, allowed: int, evidence: float) -> Floats:
     """Checks until the log wealth has grown by `evidence`, or only `allowed` items are left."""
     size = np.maximum(pool, allowed + 2)
-    limit = (allowed + 1) / size
-    rate = np.clip(errors / size, 1e-9, limit * 0.999)
-    growth = rate * np.log(rate / limit) + (1 - rate) * np.log((1 - rate) / (1 - limit))
+    limit = np.asarray((allowed + 1) / size)
+    rate = np.asarray(errors / size)[..., None]
+    stakes = limit[..., None] * BETS
+    growths = (1 - rate) * np.log1p(stakes) + rate * np.log1p(stakes - BETS)
+    growth = np.maximum(growths.max(axis=-1), 1e-12)
     # Draws are without replacement, so each tells more than the last.
     checks = -size * np.expm1(-max(evidence + _MIXTURE_COST, 0.2) / (size * growth))
     return np.minimum(checks, np.maximum(pool - allowed, 0))  # type: ignore[no-any-return]

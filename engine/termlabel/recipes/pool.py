@@ -25,6 +25,7 @@ from termlabel.strategies import DEFAULT_STRATEGY, STRATEGIES
 _PATIENCE_WHILE_PROVING = 4
 # Covering takes this many labels for each class, and a share of more while a class is unseen.
 _COVER_PER_CLASS, _MOST_COVER_PER_CLASS = 3, 10
+_FEW_INPUTS = 150
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,8 @@ class Pool:
             return None
         if self._threshold is not None and (under := picker.under(state, opinion, self._threshold)):
             return "learning", under
+        if 0 < sum(map(len, self._student.wants.values())) <= _FEW_INPUTS:
+            return "learning", []  # they are moments away, and the round should have them
         return self._look_again(now, "searching")
 
     def _look_again(self, now: _Moment, phase: Phase) -> tuple[Phase, list[Due]] | None:
@@ -149,7 +152,7 @@ class Pool:
         if course and course.step == "mend":
             main += as_due(course.suspects[state.open[course.suspects]], "torn")
         main += as_due(draws(state, held, QUEUE), "proof")
-        return self._plan(now, "proving", main)
+        return self._plan(now, "proving" if main else "done", main)
 
     def _finish(self, now: _Moment, held: Round) -> Plan:
         self._showing.hold(now.state, held)
