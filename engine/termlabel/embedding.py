@@ -54,8 +54,8 @@ def embed(
     report(Activity("scanning"))
     paths = sorted(found.path for found in scan(root, lambda problem: report(Notice(problem))))
     extractor = open_extractor(options, on_progress)
-    if extractor.notice:
-        report(Notice(extractor.notice))
+    if said := extractor.notice:
+        report(Notice(said))
     elsewhere = partial(embed_on_ray, ray, extractor) if ray else None
     with closing(Supply(extractor, root, elsewhere)) as supply:
         supply.extend(paths)
@@ -64,6 +64,8 @@ def embed(
             done = int(supply.ready("quick").sum()) + len(supply.failures)
             report(Activity("embedding", done, len(paths)))
         table = supply.table("quick")
+    if extractor.notice and extractor.notice != said:
+        report(Notice(extractor.notice))
     return Embedded(
         extractor.name,
         [os.fsdecode(paths[item]) for item in np.flatnonzero(table.ready)],

@@ -13,7 +13,13 @@ from termlabel.quality.accuracy import Accuracy, accuracy
 from termlabel.quality.certificate import Proof, assess, scope
 from termlabel.quality.checks import Check, checks
 from termlabel.session.events import NONE, SKIPPED, UNUSABLE
-from termlabel.session.predictions import Outlook, Phase, Predictions, load_predictions
+from termlabel.session.predictions import (
+    Outlook,
+    Phase,
+    Predictions,
+    load_predictions,
+    predictions_damaged,
+)
 from termlabel.session.state import Certificate
 from termlabel.session.store import Session
 
@@ -28,6 +34,7 @@ class Standing:
         self.session = session
         self.state = session.state
         predictions, self.outlook = model or load_predictions(session.path)
+        self._no_predictions = not len(predictions)
         self.predictions = predictions.resized(len(self.state))
         self.present = session.items.present
         self._replaced = session.items.replaced
@@ -128,6 +135,8 @@ class Standing:
     def notes(self) -> list[str]:
         """What limits the accuracy figure or the certificate, as sentences."""
         notes = []
+        if self._no_predictions and predictions_damaged(self.session.path):
+            notes.append("The cached predictions are damaged. To renew them, run: termlabel train")
         if self.accuracy and not self._scanned:
             notes.append("The accuracy covers only the files scanned so far.")
         if self.proof and self.certificate:

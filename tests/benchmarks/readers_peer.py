@@ -65,7 +65,7 @@ def label_studio(root):
     for task in json.loads((root / "tasks.json").read_text()):
         assert all(map(interface.validate_annotation, task["annotations"]))
         assert all(map(interface.validate_prediction, task["predictions"]))
-        query = urlsplit(interface.load_task(task).get_object("image").value).query
+        query = urlsplit(interface.load_task(task["data"]).get_object("image").value).query
         [path] = parse_qs(query, errors="surrogateescape")["d"]
         for each in task["annotations"] + task["predictions"]:
             [label] = each["result"][0]["value"]["choices"]

@@ -76,7 +76,7 @@ def export(
         filled=int(selection.filled.sum()),
         undecided=undecided,
         splits=split_figures(selection),
-        notes=selection.notes,
+        notes=[*selection.notes, *standing.notes],
     )
 
 

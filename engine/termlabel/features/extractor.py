@@ -36,7 +36,7 @@ class Extractor:
     ) -> None:
         check_device_name(device)
         self.notice: str | None = None
-        """Why the model is not the one that was asked for, and the cure."""
+        """Why the model is not the one that was asked for, or that the cache was damaged."""
         self.device_name = "cpu" if model == WEIGHT_FREE else choose_device(device, on_status)
         self._on_status = on_status
         self._weights = None if model == WEIGHT_FREE else self._find(model)
@@ -68,7 +68,7 @@ class Extractor:
         """Loads the model only if this cache has never been used."""
         if input not in self._caches:
             folder = cache_dir() / "features" / self.spec(input).key
-            self._caches[input] = FeatureCache(folder, self._layout(input).widths, self.say)
+            self._caches[input] = FeatureCache(folder, self._layout(input).widths, self._damaged)
         return self._caches[input]
 
     def embed(self, input: Input, jobs: Iterable[Job]) -> Iterator[Batch]:
@@ -101,6 +101,10 @@ class Extractor:
             "picture": "upright RGB, squeezed to a square with no crop",
             "inputs": inputs,
         }
+
+    def _damaged(self, text: str) -> None:
+        self.notice = f"{self.notice} {text}" if self.notice else text
+        self.say(text)
 
     def _find(self, model: str) -> Weights | None:
         if model != "default":

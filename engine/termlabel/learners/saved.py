@@ -10,6 +10,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from termlabel.arrays import checksum
 from termlabel.files import write_whole
 from termlabel.learners import CLASSIFIERS
 from termlabel.learners.classifier import Classifier
@@ -24,16 +25,23 @@ class Saved(NamedTuple):
 
 
 def save_classifier(path: Path, classifier: Classifier, about: Mapping[str, Any]) -> None:
+    write_whole(path, classifier_bytes(classifier, about))
+
+
+def classifier_bytes(classifier: Classifier, about: Mapping[str, Any]) -> bytes:
     tensors = {name: np.require(each, None, "C") for name, each in classifier.tensors().items()}
-    write_whole(path, save(tensors, {"kind": classifier.kind, "about": json.dumps(about)}))
+    metadata = {"kind": classifier.kind, "about": json.dumps(about), "checksum": checksum(tensors)}
+    return save(tensors, metadata)
 
 
 def load_classifier(path: Path) -> Saved | None:
     """None if the file is missing, damaged or no classifier."""
     try:
         with safe_open(path, "numpy") as file:
-            metadata = file.metadata() or {}
-            kind = pkgutil.resolve_name(CLASSIFIERS[metadata["kind"]])
-            return Saved(kind.from_tensors(file.get_tensors()), json.loads(metadata["about"]))
+            metadata, tensors = file.metadata() or {}, file.get_tensors()
+        if metadata["checksum"] != checksum(tensors):
+            return None
+        kind = pkgutil.resolve_name(CLASSIFIERS[metadata["kind"]])
+        return Saved(kind.from_tensors(tensors), json.loads(metadata["about"]))
     except (OSError, SafetensorError, KeyError, ValueError):
         return None

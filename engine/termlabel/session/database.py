@@ -15,24 +15,19 @@ from termlabel.text import printable
 
 _LOCAL_DISKS = re.compile(r"ext[234]|xfs|btrfs|zfs|f2fs|bcachefs|tmpfs|overlay")
 _SYNC_SECONDS = 0.5
+_MOST_BYTES_CHECKED = 8_000_000  # past this, checking more than the labels would delay the start
 _CACHE_KIB = 64_000  # hashes arrive in no order, and their index should not spill
 
 
 class Database:
     def __init__(self, path: Path, *, writable: bool, new: bool = False) -> None:
         self.path = path
+        self._use = "saved" if writable else "read"
         self._mutex = threading.RLock()
         self._closing = threading.Event()
         self._syncer: threading.Thread | None = None
-        mode = "rwc" if new else "rw" if writable else "ro"
-        if (
-            not writable
-            and not os.access(path.parent, os.W_OK)
-            and not Path(f"{path}-wal").exists()
-        ):
-            mode += "&immutable=1"  # WAL readers otherwise need to create files beside it
         with self._explained():
-            self._db = self._connect(mode)
+            self._db = self._connect("rwc" if new else "rw") if writable else self._reader()
         try:
             self._prepare(writable, new)
         except BaseException:
@@ -76,6 +71,35 @@ class Database:
         uri = f"{self.path.as_uri()}?mode={mode}"
         return sqlite3.connect(uri, 10, isolation_level=None, check_same_thread=False, uri=True)
 
+    def _reader(self) -> sqlite3.Connection:
+        """A WAL reader creates files beside the database, which a full or read-only disk bars."""
+        db = self._connect("ro")
+        try:
+            db.execute("PRAGMA user_version")
+        except sqlite3.OperationalError as error:
+            db.close()
+            if not self._settled() or error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
+                raise
+            return self._connect("ro&immutable=1")
+        return db
+
+    def _settled(self) -> bool:
+        """Whether the one file holds everything."""
+        for log in ("wal", "journal"):
+            with suppress(OSError):
+                if os.path.getsize(f"{self.path}-{log}"):
+                    return False
+        return True
+
+    def _check(self) -> None:
+        """SQLite reads the rest of a page that was cut short as zeros, and loses its rows."""
+        [(page_size,)], size = self.rows("PRAGMA page_size"), self.path.stat().st_size
+        if size % page_size and self._settled():
+            raise self.damaged("it was cut short")
+        scope = "1" if size < _MOST_BYTES_CHECKED else "events"
+        if (verdict := self.rows(f"PRAGMA quick_check({scope})")[0][0]) != "ok":
+            raise self.damaged(verdict.splitlines()[-1])
+
     def _prepare(self, writable: bool, new: bool) -> None:
         [(version,)] = self.rows("PRAGMA user_version")
         if version > len(MIGRATIONS):
@@ -85,6 +109,8 @@ class Database:
             )
         if version == 0 and not new:
             raise self.damaged("it holds no session")
+        if not new:
+            self._check()
         if not writable:
             return
         self.rows(f"PRAGMA cache_size = -{_CACHE_KIB}")
@@ -114,7 +140,7 @@ class Database:
 
     def damaged(self, cause: object) -> UserError:
         return UserError(
-            f"{self._name} is damaged ({cause}). Restore {self.path.name} from a backup, or "
+            f"{self._name} is damaged ({printable(str(cause)[:120])}). Restore {self.path.name} from a backup, or "
             "salvage a copy of it with sqlite3's .recover command."
         )
 
@@ -122,6 +148,8 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
+        except UnicodeDecodeError as error:  # SQLite's own message quotes the damage
+            raise self.damaged("its schema cannot be read") from error
         except sqlite3.Error as error:
             match getattr(error, "sqlite_errorcode", 0) & 0xFF:
                 case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
@@ -132,9 +160,11 @@ class Database:
                     cure = "Close the other program that is using it."
                 case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
                     raise self.damaged(error) from error
+                case 0 | sqlite3.SQLITE_ERROR if isinstance(error, sqlite3.OperationalError):
+                    raise self.damaged(error) from error  # garbled text, or a lost column
                 case _:
                     raise
-            raise UserError(f"{self._name} cannot be saved ({error}). {cure}") from error
+            raise UserError(f"{self._name} cannot be {self._use} ({error}). {cure}") from error
 
 
 def on_local_disk(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """What the latest model thinks of every item: a cache that the engine writes."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Literal, Self
@@ -10,7 +11,7 @@ from msgspec import Struct
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from termlabel.arrays import Floats, Ints, Mask, resized
+from termlabel.arrays import Floats, Ints, Mask, checksum, resized
 from termlabel.files import write_whole
 from termlabel.session.events import NONE, Question, Reason
 
@@ -113,15 +114,22 @@ _ARRAYS = [each.name for each in fields(Predictions)]
 
 def save_predictions(session: Path, predictions: Predictions, outlook: Outlook) -> None:
     arrays = {name: np.ascontiguousarray(getattr(predictions, name)) for name in _ARRAYS}
-    metadata = {"outlook": msgspec.json.encode(outlook).decode()}
+    metadata = {"outlook": msgspec.json.encode(outlook).decode(), "checksum": checksum(arrays)}
     write_whole(session / PREDICTIONS, save(arrays, metadata))
 
 
 def load_predictions(session: Path) -> tuple[Predictions, Outlook]:
     """A missing or damaged file reads as no model yet, and the engine writes it anew."""
-    try:
+    with suppress(OSError, SafetensorError, KeyError, msgspec.DecodeError):
         with safe_open(session / PREDICTIONS, "numpy") as file:
-            outlook = msgspec.json.decode(file.metadata()["outlook"], type=Outlook)
-            return Predictions(*map(file.get_tensor, _ARRAYS)), outlook
-    except (OSError, SafetensorError, msgspec.DecodeError):
-        return Predictions.blank(0), Outlook()
+            metadata, arrays = (
+                file.metadata() or {},
+                {name: file.get_tensor(name) for name in _ARRAYS},
+            )
+        if metadata.get("checksum") in (None, checksum(arrays)):
+            return Predictions(**arrays), msgspec.json.decode(metadata["outlook"], type=Outlook)
+    return Predictions.blank(0), Outlook()
+
+
+def predictions_damaged(session: Path) -> bool:
+    return (session / PREDICTIONS).exists() and not len(load_predictions(session)[0])

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from termlabel.errors import UserError
-from termlabel.learners.saved import MODEL, Saved, load_classifier, save_classifier
+from termlabel.learners.saved import MODEL, Saved, classifier_bytes, load_classifier
 from termlabel.quality.accuracy import interval
 from termlabel.standing import Standing
 from termlabel.text import printable
@@ -18,7 +18,7 @@ _ENOUGH_CHECKS = 30
 def write(standing: Standing, out: Path) -> str:
     """Returns a sentence on its accuracy."""
     classifier, about = packed(standing)
-    save_classifier(out, classifier, about)
+    out.write_bytes(classifier_bytes(classifier, about))
     if (accuracy := about["accuracy"]) is None:
         return "This model has no held-out accuracy yet. Label some more to measure one."
     return f"Its held-out accuracy is {accuracy['estimate']:.1%}, by {accuracy['method']}."
@@ -29,7 +29,7 @@ def packed(standing: Standing) -> Saved:
     session = standing.session
     if (saved := load_classifier(session.path / MODEL)) is None:
         raise UserError(
-            f"The session {printable(session.name)} has no model. Label at least two classes, "
+            f"The session {printable(session.name)} has no model, or a damaged one. Label at least two classes, "
             "then run: termlabel train"
         )
     classes = session.classes
