@@ -5,6 +5,7 @@ import random
 import resource
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -62,6 +63,21 @@ def test_a_key_whose_label_cannot_be_saved_does_not_advance(saved):
     with Session(saved) as reader:
         [last] = reader.state.answers[20:]
     assert (last.question.item, last.value) == (asked.item, 1)
+
+
+def test_a_reader_undoes_what_a_killed_writer_left_in_a_rollback_journal(saved):
+    """Network disks get that journal, and so does every session for its first moment."""
+    killed_midway = """
+import os, sqlite3, sys
+db = sqlite3.connect(sys.argv[1], isolation_level=None)
+db.executescript("PRAGMA journal_mode = delete; PRAGMA cache_size = 1; BEGIN; DELETE FROM events")
+db.execute("INSERT INTO meta VALUES ('spills', zeroblob(1000000))")
+os.kill(os.getpid(), 9)
+"""
+    subprocess.run([sys.executable, "-c", killed_midway, saved / DATABASE])
+    assert (saved / f"{DATABASE}-journal").stat().st_size
+    with Session(saved) as reader:
+        assert len(human_labels(reader)) == 20
 
 
 def test_on_a_full_disk_a_session_can_be_read_and_a_write_says_why_not(saved, tmp_path):

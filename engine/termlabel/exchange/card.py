@@ -29,10 +29,9 @@ class SplitFigures(NamedTuple):
 def split_figures(selection: Selection) -> list[SplitFigures]:
     if selection.split is None:
         return []
-    drawn = [check.answer.question.item for check in selection.standing.checks]
-    checked = np.isin(selection.items, drawn)
+    auto, checked = selection.auto, selection.checked
     return [
-        SplitFigures(name, *(int(mask.sum()) for mask in (on, on & selection.auto, on & checked)))
+        SplitFigures(name, *(int(mask.sum()) for mask in (on, on & auto, on & checked)))
         for side, name in enumerate(selection.split.names)
         for on in [selection.split.sides == side]
     ]

@@ -96,6 +96,8 @@ def _select(
 ) -> Selection:
     wanted = standing.of("human") if only_human else standing.listed
     notes: list[str] = []
+    if not standing.session.items.scans:
+        notes.append("The first scan of the folder has not ended, so some files may have no row.")
     if fill and (bare := np.count_nonzero(standing.undecided & (standing.guesses < 0))):
         notes.append(f"{bare:,} items have no guess to fill with. For one, run: termlabel train")
     if chosen.holds == "files":
@@ -133,9 +135,8 @@ def _at_hand(standing: Standing, wanted: Mask, notes: list[str], progress: Progr
 
 def _split(selection: Selection, shares: dict[str, float]) -> None:
     standing, labels = selection.standing, selection.labels
-    checked = np.isin(selection.items, [check.answer.question.item for check in standing.checks])
     seed = standing.state.options.seed
-    sides = assign(labels, selection.events, checked, list(shares.values()), seed)
+    sides = assign(labels, selection.events, selection.checked, list(shares.values()), seed)
     selection.split = Split(tuple(shares), sides)
     for side, name in enumerate(shares):
         if not (sides == side).any():

@@ -100,8 +100,10 @@ class Model:
                 return readable
             for name, items in wants.items():
                 supply.request(name, items)
+                before = np.count_nonzero(supply.ready(name))
                 while supply.work(name) is not None:
-                    progress("embedding", int(supply.ready(name)[items].sum()), len(items))
+                    done = int(np.count_nonzero(supply.ready(name)) - before)
+                    progress("embedding", done, len(items))
 
     @cached_property
     def _extractor(self) -> Extractor:

@@ -53,6 +53,13 @@ class Selection:
         return self.sources == SOURCES.index("auto")  # type: ignore[no-any-return]
 
     @cached_property
+    def checked(self) -> Mask:
+        """Drawn at random, and labeled by the person with no guess in sight."""
+        asked = (answer.question for answer in self.standing.state.answers)
+        drawn = [each.item for each in asked if each.reason in ("check", "proof", "test")]
+        return np.isin(self.items, drawn) & ~self.auto
+
+    @cached_property
     def events(self) -> Ints:
         return event_numbers(self.standing)[self.items]
 

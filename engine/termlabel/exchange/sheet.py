@@ -105,7 +105,8 @@ def header_index(head: Sequence[Row], reading: Reading) -> int | None:
     return max(wide if first is None else wide[::-1], key=known.__getitem__) if wide else None
 
 
-def read_sheet(rows: Iterator[Row], reading: Reading) -> Iterator[Entry]:
+def read_sheet(rows: Iterator[Row], reading: Reading, *, ragged: bool = False) -> Iterator[Entry]:
+    """In text, a row of another length has lost or gained a delimiter. Not so if `ragged`."""
     rows = (row for row in rows if "".join(row[1]).strip())
     head = list(islice(rows, HEAD_ROWS))
     if not head:
@@ -113,7 +114,7 @@ def read_sheet(rows: Iterator[Row], reading: Reading) -> Iterator[Entry]:
     if (header := header_index(head, reading)) is None:
         body, headings = _without_header(head, reading)
     else:
-        body, headings = head[header + 1 :], head[header][1]
+        body, headings = head[header + 1 :], list(head[header][1])
     layout = layout_of(headings, (cells for _, cells in body), reading)
     if header is not None:
         reading.notes.append(
@@ -121,13 +122,11 @@ def read_sheet(rows: Iterator[Row], reading: Reading) -> Iterator[Entry]:
             f"{printable(headings[layout.label].strip())}."
         )
     width, needed = len(headings), max(layout.path, layout.label, layout.source or 0) + 1
-    while not headings[width - 1].strip() and width > needed:
-        width -= 1
     for line, cells in chain(body, rows):
         if len(cells) != width:
             if cells[0].startswith("#") and not any(map(names_a_file, cells)):
                 continue
-            if len(cells) < needed or "".join(cells[width:]).strip():
+            if not ragged and (len(cells) < needed or "".join(cells[width:]).strip()):
                 yield Entry(line, fault=f"has {len(cells)} cells where {width} are expected")
                 continue
             cells = [*cells, *[""] * (width - len(cells))]

@@ -78,6 +78,11 @@ class Database:
             db.execute("PRAGMA user_version")
         except sqlite3.OperationalError as error:
             db.close()
+            if error.sqlite_errorcode == sqlite3.SQLITE_READONLY_ROLLBACK:
+                # A writer was killed in a transaction, and undoing that takes a write.
+                with closing(self._connect("rw")) as mender:
+                    mender.execute("PRAGMA user_version")
+                return self._connect("ro")
             if not self._settled() or error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
                 raise
             return self._connect("ro&immutable=1")
@@ -140,8 +145,8 @@ class Database:
 
     def damaged(self, cause: object) -> UserError:
         return UserError(
-            f"{self._name} is damaged ({printable(str(cause)[:120])}). Restore {self.path.name} from a backup, or "
-            "salvage a copy of it with sqlite3's .recover command."
+            f"{self._name} is damaged ({printable(str(cause)[:120])}). Restore {self.path.name} "
+            "from a backup, or salvage a copy of it with sqlite3's .recover command."
         )
 
     @contextmanager

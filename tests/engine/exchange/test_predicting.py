@@ -16,7 +16,7 @@ CLASSES = ("red", "green", "blue")
 
 @pytest.fixture
 def trained(tmp_path):
-    folder = tinted_folder(tmp_path / "pics", 30, CLASSES)
+    folder = tinted_folder(tmp_path / "pics", 24, CLASSES)
     with termlabel.label(folder, CLASSES, session="s", model="weight-free") as labeler:
         for _ in range(24):
             labeler.answer(labeler.ask().path.parent.name)

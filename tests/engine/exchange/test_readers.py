@@ -62,6 +62,8 @@ VARIANTS = {
     "label first.csv": "".join(f"{label},{path}\n" for path, label in CLEAN.items()),
     "index.csv": ",id,Bild,label,notes\n" + "".join(f"0,1,{p},{c}\n" for p, c in CLEAN.items()),
     "trailing.csv": SHEET.replace("\n", ",,\n") + "b.png,\n# the end\n",
+    "side note.csv": SHEET.replace("\n", ",,\n").replace("007,,", "007,,blurry"),
+    "side note.xlsx": workbook([*ROWS, ("b.png",), (None, None, None, "ask again")]),
     "joined.csv": SHEET + SHEET,
     "plain.xlsx": workbook(ROWS),
     "offset.xlsx": workbook([("Notes",)], [("Title",), (), *((None, *row) for row in ROWS)]),

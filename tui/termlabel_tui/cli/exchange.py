@@ -22,13 +22,13 @@ if TYPE_CHECKING:
 
 
 class Only(StrEnum):
-    human = "human"
+    HUMAN = "human"
 
 
 class OnConflict(StrEnum):
-    refuse = "refuse"
-    keep = "keep"
-    replace = "replace"
+    REFUSE = "refuse"
+    KEEP = "keep"
+    REPLACE = "replace"
 
 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace OUT if it exists.")]
@@ -48,7 +48,7 @@ def import_labels(
     sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
     on_conflict: Annotated[
         OnConflict, typer.Option(help="What to do with a label that the session already has.")
-    ] = OnConflict.refuse,
+    ] = OnConflict.REFUSE,
     skip_bad_rows: Annotated[
         bool, typer.Option("--skip-bad-rows", help="Import the sound rows, and list the rest.")
     ] = False,

@@ -19,22 +19,26 @@ _HEAD_CHARACTERS = 100_000
 
 def write_csv(columns: Columns, out: Path, delimiter: str = ",") -> None:
     cells = dict(columns)
-    quoting: int = csv.QUOTE_MINIMAL
+    breaks = False
     for heading, values in columns.items():
         if not values:
             break
         if isinstance(values[0], bool):
             cells[heading] = ["true" if value else "false" for value in values]
         elif isinstance(values[0], str):
-            if _BREAKS.search("".join(values)):
-                quoting = csv.QUOTE_NONNUMERIC
+            breaks |= bool(_BREAKS.search("".join(values)))
             if heading in ("path", "exported_as", "file_name"):
                 cells[heading] = list(map(path_cell, values))
             else:
                 safe = {value: text_cell(value) for value in set(values)}
                 cells[heading] = [safe[value] for value in values]
     with out.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, delimiter=delimiter, lineterminator="\n", quoting=quoting)
+        writer = csv.writer(
+            file,
+            delimiter=delimiter,
+            lineterminator="\n",
+            quoting=csv.QUOTE_NONNUMERIC if breaks else csv.QUOTE_MINIMAL,
+        )
         writer.writerow(cells)
         writer.writerows(zip(*cells.values(), strict=True))
 

@@ -31,7 +31,7 @@ def read(reading: Reading) -> list[Entry]:
             with zipfile.ZipFile(reading.source) as archive:
                 reading.check_size(sum(member.file_size for member in archive.infolist()))
             book = _Book(reading, stack)
-            entries = list(read_sheet(book.rows(book.choose_sheet()), reading))
+            entries = list(read_sheet(book.rows(book.choose_sheet()), reading, ragged=True))
     except (UserError, PermissionError):
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
@@ -72,7 +72,6 @@ class _Book:
     def rows(self, title: str) -> Iterator[Row]:
         """A formula's result is in a second reading of the book, begun only if there is one."""
         results: Iterator[tuple[int, Any]] | None = None
-        width = 0
         for line, cells in _cells(self._book[title]):
             self._reading.check_size(rows=line)
             if any(cell.data_type == "f" for cell in cells):
@@ -84,9 +83,8 @@ class _Book:
                 ]
             else:
                 texts = list(map(_text, cells))
-            width = max(width, len(texts))
             if texts:
-                yield line, texts + [""] * (width - len(texts))
+                yield line, texts
 
     def _promise(self, title: str) -> tuple[bool, bool]:
         head = [cells for _, cells in islice(self.rows(title), HEAD_ROWS)]

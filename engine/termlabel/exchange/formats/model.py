@@ -29,8 +29,8 @@ def packed(standing: Standing) -> Saved:
     session = standing.session
     if (saved := load_classifier(session.path / MODEL)) is None:
         raise UserError(
-            f"The session {printable(session.name)} has no model, or a damaged one. Label at least two classes, "
-            "then run: termlabel train"
+            f"The session {printable(session.name)} has no model, or a damaged one. Label at least "
+            "two classes, then run: termlabel train"
         )
     classes = session.classes
     return saved._replace(
