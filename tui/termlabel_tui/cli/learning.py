@@ -10,6 +10,7 @@ from termlabel.errors import UserError
 from termlabel.text import printable
 from termlabel_tui.cli.options import (
     JsonOption,
+    RootOption,
     SessionArgument,
     SessionOption,
     learning_options,
@@ -20,7 +21,10 @@ from termlabel_tui.cli.sessions import print_json, print_status
 
 @learning_options
 def train(
-    changes: dict[str, Any], session: SessionArgument = None, json: JsonOption = False
+    changes: dict[str, Any],
+    session: SessionArgument = None,
+    root: RootOption = None,
+    json: JsonOption = False,
 ) -> None:
     """Embed, retrain and auto-label with no screen."""
     from termlabel import opening
@@ -29,7 +33,7 @@ def train(
 
     with Bar() as bar:
         check_model(changes, bar.report)
-    with opening.resume(session, changes=changes) as opened:
+    with opening.resume(session, root=root, changes=changes) as opened:
         with Bar() as bar:
             loop = Loop(opened, bar.report)
             loop.settle()

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -33,6 +34,7 @@ SessionOption = Annotated[
 ClassesOption = Annotated[
     str, typer.Option(help="Class names, such as cat,dog.", show_default=False)
 ]
+RootOption = Annotated[Path | None, typer.Option(help="Where its folder is, if it moved.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 _LEARNING: dict[str, tuple[type, str]] = {
