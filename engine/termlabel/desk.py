@@ -12,7 +12,7 @@ from itertools import islice, takewhile
 import numpy as np
 
 from termlabel.protocol import Files, Snapshot
-from termlabel.session.events import CHOSEN, Event, Question, Reason
+from termlabel.session.events import CHOSEN, Answer, Event, Question, Reason
 from termlabel.session.items import Findings
 from termlabel.session.options import Options
 from termlabel.session.predictions import Outlook, Predictions, load_predictions
@@ -21,6 +21,8 @@ from termlabel.session.survey import changes, fingerprints
 from termlabel.standing import Standing
 
 _SEEDED_AT_ONCE = 64
+# This many answers with no new ranking: the engine is held up, and not worth waiting for.
+_OUTRUN = 12
 
 
 class Desk:
@@ -166,12 +168,14 @@ class Desk:
             return True
 
         yield from filter(due, self._promised)
+        since: list[Answer] = []
         if snapshot:
             answers = reversed(self.session.ledger.answers)
-            since = takewhile(lambda answer: answer.id > snapshot.seen, answers)
+            since += takewhile(lambda answer: answer.id > snapshot.seen, answers)
             passed.update(int(items.originals[answer.question.item]) for answer in since)
             yield from filter(due, snapshot.questions)
-        if self.engine_down or not snapshot or snapshot.outlook.phase == "starting":
+        outrun = sum(answer.question.reason not in CHOSEN for answer in since) >= _OUTRUN
+        if self.engine_down or outrun or not snapshot or snapshot.outlook.phase == "starting":
             yield from filter(due, self._seeded_questions())
 
     def _seeded_questions(self) -> list[Question]:

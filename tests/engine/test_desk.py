@@ -61,6 +61,15 @@ def test_an_empty_queue_waits_for_the_engine_unless_it_is_down(desk):
     assert desk.advance().reason == "seeded"
 
 
+def test_a_person_who_outruns_the_engine_is_not_kept_waiting(tmp_path):
+    with scanned_session(tinted_folder(tmp_path / "more"), name="more") as session:
+        desk = Desk(session)
+        rank(desk, range(20))
+        for _ in range(20):
+            desk.answer(0)
+        assert desk.current.reason == "seeded"
+
+
 def test_undo_asks_the_same_checks_in_the_same_order_across_a_restart(desk):
     rank(desk, [4, 5, 6], "check")
     desk.answer(0)
