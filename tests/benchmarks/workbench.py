@@ -40,9 +40,11 @@ LabelApp(resume(sys.argv[1]), Settings(), sys.argv[2], engine).run()
 # A row's name, if it is timed, and the keys. The last of them is the one that is timed.
 _STEPS = [
     ("Label a picture", "1"),
+    ("Label through the finder", "/3\r"),
     ("Grid: open", "g"),
     ("Grid: confirm, next page", "\r"),
-    ("Grid: another class", "\t"),
+    ("Grid: next class", "\t"),
+    ("Grid: a page not drawn ahead", "r"),
     (None, _ESCAPE),
     ("History: open", ["\x1b[D"]),
     (None, _ESCAPE),
@@ -96,8 +98,8 @@ def measure(session, kind):
             for key in before:
                 terminal.press(key)
             pressed = terminal.press(last)
-            terminal.wait_for(lambda: terminal.new_pictures[-1].time > pressed)  # noqa: B023
-            drawn = next(each.time for each in terminal.new_pictures if each.time > pressed)
+            terminal.wait_for(lambda: terminal.frames[-1].time > pressed)  # noqa: B023
+            drawn = next(each.time for each in terminal.frames if each.time > pressed)
             times[name].append(drawn - pressed)
         assert re.search(rb"1\xe2\x80\x9324 of", terminal.output), "a page held fewer than 24"
         status = Path(f"/proc/{terminal.process.pid}/status").read_text()

@@ -1,5 +1,6 @@
 """The Textual apps. They wire the screens together, and hold no logic."""
 
+import gc
 import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -111,6 +112,7 @@ class LabelApp(TermlabelApp[None]):
         """Not before the first picture, which would have to share the processor with it."""
         if self._engine_due:
             self._engine_due = False
+            gc.freeze()  # or each full collection walks every module, and holds up a key for 0.1 s
             self.run_worker(self.work.client.run(), "engine")
 
     def _refresh_soon(self) -> None:

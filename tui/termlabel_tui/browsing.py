@@ -1,5 +1,6 @@
 """Which items a list holds, and in what order. Arrays only, so a large folder costs little."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -26,7 +27,7 @@ class Query:
         return cls(source, "newest first" if source == "history" else "by name")
 
 
-def select(standing: Standing, query: Query, withheld: Mask) -> Ints:
+def select(standing: Standing, query: Query, withheld: Mask, named: Callable[[str], Ints]) -> Ints:
     predictions, guessed = standing.predictions, standing.guesses >= 0
     wanted = _of_source(standing, query.source) & ~withheld
     if query.class_id != NONE:
@@ -34,8 +35,8 @@ def select(standing: Standing, query: Query, withheld: Mask) -> Ints:
     if query.under is not None:
         wanted &= guessed & (predictions.confidence < query.under)
     if query.text or query.order == "by name":
-        named = standing.session.items.named(query.text)
-        items: Ints = named[wanted[named]]
+        items = named(query.text)
+        items = items[wanted[items]]
     else:
         items = np.flatnonzero(wanted)
     if query.order == "by name":

@@ -1,11 +1,11 @@
 """An open session as the screens see it: the desk, the engine, and what to tell the person."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
-from termlabel.arrays import Mask
+from termlabel.arrays import Ints, Mask
 from termlabel.desk import Desk
 from termlabel.errors import UserError
 from termlabel.media.picture import load_picture
@@ -37,6 +37,7 @@ class Workspace:
         self.error = ""
         """Why the last write failed, until one succeeds."""
         self._keys = keys
+        self._named = lru_cache(4)(lambda text, *version: session.items.named(text))
         self._legend = Legend(session.ledger, keys)
 
     @property
@@ -94,6 +95,10 @@ class Workspace:
 
     def name(self, item: int) -> str:
         return printable(self.session.items[item].path)
+
+    def named(self, text: str = "") -> Ints:
+        """`Items.named`, kept until a scan adds or renames files."""
+        return self._named(text, len(self.session.items), self.session.items.scans)
 
     def source(self, item: int) -> Source:
         items = self.session.items

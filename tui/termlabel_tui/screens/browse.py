@@ -101,5 +101,5 @@ class BrowseScreen(ListScreen):
 
     def _ask(self, **changes: Any) -> None:
         self._query = replace(self._query, **changes)
-        found = select(self.work.standing, self._query, self.work.withheld())
+        found = select(self.work.standing, self._query, self.work.withheld(), self.work.named)
         self.show(found, f"Nothing here. {self.key('next')} shows the next source.")

@@ -76,7 +76,7 @@ class GridScreen(PagesScreen):
 
     def following(self, later: Ints) -> Ints:
         """The next page is already drawn, so it stays. The rest is ranked by the latest model."""
-        ranked = self._ranked()
+        ranked = self._ranked(self.class_id)
         drawn = later[: self.view.capacity]
         drawn = drawn[np.isin(drawn, ranked)]
         return np.concatenate([drawn, ranked[~np.isin(ranked, drawn)]])
@@ -96,11 +96,8 @@ class GridScreen(PagesScreen):
             self.say("")
 
     def action_next(self, step: int = 1) -> None:
-        counts = self._counts()
-        ids = [id_ for id_ in self.work.legend.ordered if counts[id_] or id_ == self.class_id]
-        if self.class_id in ids:
-            self.remark = ""
-            self._open(ids[(ids.index(self.class_id) + step) % len(ids)])
+        self.remark = ""
+        self._open(self._beside(step))
 
     def action_previous(self) -> None:
         self.action_next(-1)
@@ -110,7 +107,7 @@ class GridScreen(PagesScreen):
 
     def action_order(self) -> None:
         self._order = _ORDERS[(_ORDERS.index(self._order) + 1) % len(_ORDERS)]
-        self.show(self._ranked())
+        self.show(self._ranked(self.class_id))
 
     def _wrong(self) -> int:
         """Of two classes, a wrong picture is the other."""
@@ -121,7 +118,14 @@ class GridScreen(PagesScreen):
         if class_id == NONE and (counts := self._counts()).any():
             class_id = int(counts.argmax())
         self.class_id, self.marks = class_id, {}
-        self.show(self._ranked())
+        self.aside = self._ranked(self._beside(1))
+        self.show(self._ranked(self.class_id))
+
+    def _beside(self, step: int) -> int:
+        """The next or the previous class that has pictures to offer."""
+        counts = self._counts()
+        ids = [id_ for id_ in self.work.legend.ordered if counts[id_] or id_ == self.class_id]
+        return ids[(ids.index(self.class_id) + step) % len(ids)] if self.class_id in ids else NONE
 
     def _offered(self) -> Mask:
         return guessed_open(self.work.standing, self.work.withheld())
@@ -130,9 +134,9 @@ class GridScreen(PagesScreen):
         guesses = self.work.standing.guesses[self._offered()]
         return np.bincount(guesses, minlength=self.work.session.classes.next_id)
 
-    def _ranked(self) -> Ints:
+    def _ranked(self, class_id: int) -> Ints:
         standing = self.work.standing
-        items = by_margin(standing, self._offered() & (standing.guesses == self.class_id))
+        items = by_margin(standing, self._offered() & (standing.guesses == class_id))
         if self._order == "undecided first":
             # Outward from the threshold, where a page is mostly right and still decides something.
             auto = standing.labels[items] >= 0

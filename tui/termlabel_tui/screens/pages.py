@@ -25,6 +25,8 @@ class PagesScreen(WorkScreen):
         self.view = SheetView(id="sheet")
         self.items: Ints = np.empty(0, np.int64)
         self.page: list[int] = []
+        self.aside: Ints = self.items
+        """Another list that one key leads to, whose first page is drawn ahead."""
         self.class_id = NONE
         self.marks: dict[int, int] = {}
         """The labels that the person gave to tiles, not yet saved."""
@@ -136,7 +138,7 @@ class PagesScreen(WorkScreen):
         self._cursor = max(0, min(self._cursor, len(self.page) - 1))
         sources = list(map(self.work.source, ahead))
         self.view.show_page(sources[:size])
-        self.view.prepare_pages([sources[size:]])
+        self.view.prepare_pages([sources[size:], list(map(self.work.source, self.aside[:size]))])
         self.refresh_figures()
 
     def _draw_title(self, width: int, height: int) -> list[Line]:

@@ -1,8 +1,10 @@
 """Pages to pick from: a picture's neighbors, its event's frames, or any list."""
 
-from typing import ClassVar
+import asyncio
+from typing import Any, ClassVar
 
 import numpy as np
+from textual.app import App
 from textual.binding import BindingType
 
 from termlabel.arrays import Ints
@@ -13,6 +15,8 @@ from termlabel_tui.panels.ink import BOLD, KEY, MUTED, Line
 from termlabel_tui.panels.items import describe
 from termlabel_tui.screens.pages import PagesScreen
 from termlabel_tui.workspace import Workspace
+
+_QUICK_SEARCH = 0.05
 
 
 class PickScreen(PagesScreen):
@@ -116,18 +120,28 @@ class _AroundScreen(PickScreen):
     def show_around(self, others: Ints, emptiness: str) -> None:
         others = others[~self.work.withheld()[others] & (others != self._start_item)]
         self.emptiness = emptiness
-        self.show(np.append(self._start_item, others) if len(others) else others)
+        self.items = np.append(self._start_item, others) if len(others) else others
+        if self.is_mounted:
+            self.show(self.items)
+
+    async def search(self) -> None:
+        raise NotImplementedError
+
+    async def open(self, app: App[Any]) -> None:
+        """A quick search ends first, which saves drawing the screen twice."""
+        searching = asyncio.create_task(self.search())
+        await asyncio.wait([searching], timeout=_QUICK_SEARCH)
+        await app.push_screen(self)
+        self.run_worker(searching)  # which cancels it if the screen closes
+        self.show(self.items)
 
 
 class NeighborsScreen(_AroundScreen):
     REASON: ClassVar[Reason] = "neighbor"
     TITLE_WORDS = "More like"
 
-    def on_mount(self) -> None:
+    async def search(self) -> None:
         self.emptiness = "Searching…"
-        self.run_worker(self._search())
-
-    async def _search(self) -> None:
         found = await self.work.client.search("neighbors", self._start_item)
         why = "No unlabeled neighbor is embedded yet. Try again in a moment."
         if found is None:
@@ -138,8 +152,8 @@ class NeighborsScreen(_AroundScreen):
 class FramesScreen(_AroundScreen):
     TITLE_WORDS = "The event of"
 
-    def on_mount(self) -> None:
-        standing, named = self.work.standing, self.work.session.items.named()
+    async def search(self) -> None:
+        standing, named = self.work.standing, self.work.named()
         groups = standing.predictions.groups
         event = standing.state.usable & (groups == groups[self._start_item]) & (groups != NONE)
         why = "This picture has no other frames. Near-identical ones form an event, or --group-by."

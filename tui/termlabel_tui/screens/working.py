@@ -145,9 +145,7 @@ class WorkScreen(KeyedScreen):
         if item is None:
             self.say("There is no picture to start from.")
         else:
-            await self.app.push_screen(
-                (FramesScreen if frames else NeighborsScreen)(self.work, item)
-            )
+            await (FramesScreen if frames else NeighborsScreen)(self.work, item).open(self.app)
 
     async def _play(self, item: int) -> None:
         from termlabel_tui.player import play
