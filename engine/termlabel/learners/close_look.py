@@ -45,10 +45,12 @@ class CloseLook:
     support: Floats
     dual: Floats
     prior: Linear
+    sharpness: float = 1.0  # turns scores into log odds
 
     def scores(self, tables: Tables, items: Ints) -> Floats:
         vectors = self.lens.of(tables, items)
-        return self.prior.scores(vectors) + kernel(vectors, self.support) @ self.dual
+        scores = self.prior.scores(vectors) + kernel(vectors, self.support) @ self.dual
+        return scores * self.sharpness
 
     def tensors(self) -> dict[str, NDArray[Any]]:
         owners = {**self.lens.projections, "prior": self.prior}
@@ -56,6 +58,7 @@ class CloseLook:
             "scales": self.lens.scales,
             "support": self.support.astype(np.float16),
             "dual": self.dual,
+            "sharpness": np.array([self.sharpness]),
             **{f"{a}.{b}": each for a in owners for b, each in owners[a].tensors().items()},
         }
 
@@ -68,6 +71,7 @@ class CloseLook:
             tensors["support"].astype(np.float32),
             tensors["dual"],
             Linear.from_tensors(within(tensors, "prior")),
+            float(tensors["sharpness"][0]),
         )
 
 

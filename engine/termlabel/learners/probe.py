@@ -26,9 +26,9 @@ _ROWS_AT_ONCE = 2048
 class Probe:
     projection: Projection
     head: Linear
+    sharpness: float  # turns scores into log odds
     cutoff: float  # an item whose top score leads by less than this is in the focus
     look: CloseLook | None
-    sharpness: float  # turns scores into log odds
     classes: tuple[int, ...]
     kind: str = "probe"
 
@@ -44,12 +44,14 @@ class Probe:
 
     def predict(self, tables: Tables, items: Ints) -> Floats:
         scores = self._scores(tables, items)
+        leads = lead(scores)
+        scores *= self.sharpness
         if self.look:
-            unsure = np.flatnonzero((lead(scores) < self.cutoff) & self._can_look(tables, items))
+            unsure = np.flatnonzero((leads < self.cutoff) & self._can_look(tables, items))
             for start in range(0, len(unsure), _ROWS_AT_ONCE):
                 rows = unsure[start : start + _ROWS_AT_ONCE]
                 scores[rows] = self.look.scores(tables, items[rows])
-        return softmax(scores * self.sharpness)
+        return softmax(scores)
 
     def _scores(self, tables: Tables, items: Ints) -> Floats:
         scores = np.empty((len(items), len(self.classes)), np.float32)
@@ -85,8 +87,8 @@ class Probe:
         return cls(
             Projection.from_tensors(within(tensors, "projection")),
             Linear.from_tensors(within(tensors, "head")),
+            float(tensors["sharpness"][0]),
             float(tensors["cutoff"][0]),
             CloseLook.from_tensors(look) if look else None,
-            float(tensors["sharpness"][0]),
             tuple(tensors["classes"].tolist()),
         )

@@ -53,9 +53,10 @@ class _Judged:
             scores = self.probe.head.scores(self.space.vectors[items])
         else:
             scores = self.scores[items]
+        scores *= self.probe.sharpness
         place = self.place[items]
         scores[place >= 0] = self.close[place[place >= 0]]
-        return softmax(scores * self.probe.sharpness)
+        return softmax(scores)
 
 
 class ProbeTrainer:
@@ -75,9 +76,10 @@ class ProbeTrainer:
     ) -> Trained:
         head, held_out = self._first.fit(lesson, space)
         leads, scores = _sweep(head, space)
-        factor = pooled_sharpness(held_out.scores, lesson.targets, leads[space.ready])
-        cutoff = self._cutoff(leads[space.ready] * factor, lesson) / factor
-        focus = np.flatnonzero(space.ready & (leads < cutoff))
+        sharpness = pooled_sharpness(held_out.scores, lesson.targets, leads[space.ready])
+        held_out = replace(held_out, scores=held_out.scores * sharpness)
+        cutoff = self._cutoff(leads[space.ready] * sharpness, lesson) / sharpness
+        focus = np.flatnonzero(space.ready & (leads < cutoff))[:MOST_FOCUS]
         rows = self._supporting(lesson, held_out) if len(focus) else focus
 
         inputs = [name for name in INPUTS if name == "quick" or name in offered]
@@ -85,44 +87,42 @@ class ProbeTrainer:
         if "sharp" in inputs:
             sharp = tables["sharp"].ready if "sharp" in tables else can_look[:0]
             can_look = can_look & resized(sharp, len(can_look), False)
-        unsure = focus[~can_look[focus]]
         labeled = lesson.items[rows][~can_look[lesson.items[rows]]]
-        lacking = np.concatenate([labeled, np.setdiff1d(unsure, labeled)])
-        lacking[len(labeled) :] = lacking[len(labeled) :][
-            np.argsort(leads[lacking[len(labeled) :]])
-        ]
-        focus, known_rows = focus[can_look[focus]], rows[can_look[lesson.items[rows]]]
-
-        look, close, place = None, held_out.scores[:0], np.full(len(leads), -1)
-        if len(focus) and len(known_rows) >= _KNOWN * len(rows):
-            rows = known_rows[self._close.fit(tables, inputs, lesson[known_rows], focus)]
-            look, closer = self._close.solve(lesson[rows])
-            held_out = held_out.amended(rows, closer)
-            close = self._close.scores(look, tables, focus)
-            place[focus], leads[focus] = np.arange(len(focus)), lead(close)
-            factor = pooled_sharpness(held_out.scores, lesson.targets, leads[space.ready])
-        probe = Probe(space.projection, head, cutoff, look, factor, lesson.classes)
+        unsure = focus[~can_look[focus]]
         known = space.ready.copy()
         known[unsure] = False
+        unsure = np.setdiff1d(unsure, labeled)
+        lacking = np.concatenate([labeled, unsure[np.argsort(leads[unsure])]])
+        focus, seen_rows = focus[can_look[focus]], rows[can_look[lesson.items[rows]]]
+
+        look, close, place = None, held_out.scores[:0], np.full(len(leads), -1)
+        if len(focus) and len(seen_rows) >= _KNOWN * len(rows):
+            rows = seen_rows[self._close.fit(tables, inputs, lesson[seen_rows], focus)]
+            look, closer = self._close.solve(lesson[rows])
+            close = self._close.scores(look, tables, focus)
+            place[focus], leads[focus] = np.arange(len(focus)), lead(close)
+            factor = pooled_sharpness(closer.scores, lesson.targets[rows], leads[space.ready])
+            look, close = replace(look, sharpness=factor), close * factor
+            held_out = held_out.amended(rows, replace(closer, scores=closer.scores * factor))
+        probe = Probe(space.projection, head, sharpness, cutoff, look, lesson.classes)
         return Trained(
             probe,
             _Judged(probe, space, known, scores, place, close),
             calibrated=True,
-            held_out=replace(held_out, scores=held_out.scores * factor),
+            held_out=held_out,
             wants={"sharp": lacking} if len(lacking) else {},
             stale_after=max(len(focus), 500) if look else min(len(lacking), len(labeled) + 200),
         )
 
     def _cutoff(self, leads: Floats, lesson: Lesson) -> float:
-        leads = np.sort(leads)
+        """The lead, in log odds, under which an item is in the focus."""
+        leads, items = np.sort(leads), len(leads)
         errors_beyond = np.cumsum(np.exp(-leads[::-1]), dtype=np.float64)
-        sure = np.searchsorted(errors_beyond, _ERRORS_LEFT_OUT * (1 - self._target) * len(leads))
+        sure = int(np.searchsorted(errors_beyond, _ERRORS_LEFT_OUT * (1 - self._target) * items))
         most = MOST_FOCUS * min(1, _MANY_CLASSES / len(lesson.classes))
-        earned = _FOCUS_SHARE * len(leads) + _FOCUS_PER_LABEL * len(lesson)
-        count = int(
-            min(max(len(leads) - int(sure), _LEAST_FOCUS * len(leads)), most, earned, len(leads))
-        )
-        if count == len(leads):
+        earned = _FOCUS_SHARE * items + _FOCUS_PER_LABEL * len(lesson)
+        count = int(min(max(items - sure, _LEAST_FOCUS * items), most, earned))
+        if count >= items:
             return float(leads[-1] + 1)
         # Between two items, so that rounding moves neither across it.
         return float(leads[count - 1] + leads[count]) / 2 if count else 0.0
@@ -130,7 +130,7 @@ class ProbeTrainer:
     def _supporting(self, lesson: Lesson, held_out: HeldOut) -> Ints:
         """The rows that the close look learns from: all, or else the hardest."""
         rows = np.flatnonzero(~np.isin(lesson.items, self._passed_over))
-        if len(rows) > MOST_SUPPORT:
+        if len(rows) > MOST_SUPPORT or not len(rows):
             # Labels that the first stage is sure of say little, whether it agrees or not.
             order = np.argsort(lead(held_out.scores), kind="stable")
             rows, rest = np.split(order, [MOST_SUPPORT * 7 // 8])

@@ -8,7 +8,7 @@ from termlabel.arrays import Floats, Ints
 from termlabel.learners.linear import Linear
 from termlabel.learners.trainer import HeldOut
 
-_PENALTY = 0.4
+_PENALTY = 1.5
 # The length of the constant feature that stands for the bias.
 _BIAS = 0.5
 

@@ -4,6 +4,8 @@ That moves the boundary into the gaps between clusters. The result serves as a p
 person's labels are then fitted on top of it.
 """
 
+import math
+
 import numpy as np
 
 from termlabel.arrays import Floats
@@ -12,11 +14,11 @@ from termlabel.learners.projection import principal_axes
 
 _RANK = 128
 _ROUNDS = 3
-_SHARPNESS = 5.0
+_SHARPNESS = 3.2
 _PENALTY = 0.5
 # The whole unlabeled sample weighs as much as this many labels.
 _UNLABELED = 1000.0
-_TRUST = 0.7
+_TRUST = 0.8
 
 
 class SelfTraining:
@@ -31,10 +33,11 @@ class SelfTraining:
         gram = labeled.T @ labeled + _PENALTY * np.eye(labeled.shape[1], dtype=np.float32)
         weights, bias = np.linalg.solve(gram, labeled.T @ wanted), np.zeros(1, np.float32)
         shrink = 1 / (self._variances + _PENALTY / _UNLABELED)[:, None] / len(self._sample)
+        sharpness = _SHARPNESS + math.log(wanted.shape[1])
         for _ in range(_ROUNDS):
             scores = self._sample @ weights + bias
             scores -= scores.mean(axis=1, keepdims=True)
-            guesses = softmax(scores * (_SHARPNESS / (scores.max(axis=1).mean() + 1e-9)))
+            guesses = softmax(scores * (sharpness / (scores.max(axis=1).mean() + 1e-9)))
             weights = shrink * (self._sample.T @ guesses)
             bias = guesses.mean(axis=0) - 1 / wanted.shape[1]
         weights = _TRUST * (self._axes @ weights)

@@ -11,10 +11,9 @@ from termlabel.quality.checks import Check
 from termlabel.session.state import State
 from termlabel.strategies.margin import margin
 
-# Calibrated leads have about this standard deviation, on pets, satellite tiles and thumbnails.
-_LEAD_SPREAD, _LEAST_SPREAD = 2.9, 0.08
-_FEW_LABELS = 8
-_LIKENESS, _DEPLETION = 1.0, 1.6
+# These were fitted to the true error counts on pets, satellite tiles, thumbnails, signs and speech.
+_FROM_FIT, _FROM_SPREAD = 1.05, 2.3
+_LEAST_SPREAD = 0.02
 _RECENT_ANSWERS = 400
 # The model's own estimate of its errors weighs as much as this many errors seen in checks.
 _TRUST = 2.0
@@ -28,17 +27,19 @@ def lead(scores: Floats) -> Floats:
 def pooled_sharpness(held_out: Floats, targets: Ints, leads: Floats) -> float:
     """The factor that makes log odds of a least-squares model's scores.
 
-    Labels that were asked for being torn all lie near the boundary, where held-out scores are
-    mostly noise: a temperature fitted to them alone foretells several times too many errors. So
-    they count only as far as their leads are like those of the whole folder, `leads`. Otherwise
-    the spread of those leads sets the scale, as it does for clusters of equal variance.
+    Labels that were asked for being torn all lie near a boundary, where held-out scores are mostly
+    noise, so a temperature fitted to them alone foretells up to several times too many errors.
+    The spread of the whole folder's `leads` corrects that: tight clusters mean few errors. It
+    counts less where the labels are like the folder, or are a large part of it.
     """
-    count = len(targets)
-    usual = _LEAD_SPREAD * count / (count + _FEW_LABELS) / max(float(leads.std()), _LEAST_SPREAD)
-    fitted = sharpness(held_out, targets, usual)
+    count, classes = held_out.shape
+    tightness = 1 / max(float(leads.std()), _LEAST_SPREAD)
+    fitted = sharpness(held_out, targets, 2.2 * tightness, strength=1.0)
     likeness = min(float(lead(held_out).mean()) / max(float(leads.mean()), 1e-6), 1.0)
-    trust = max(_LIKENESS * likeness**2, _DEPLETION * math.sqrt(count / len(leads)))
-    return float(usual * (fitted / usual) ** min(trust, 1.0))
+    corrected = _FROM_SPREAD * math.sqrt(max(fitted, 0.9 * tightness) * tightness)
+    corrected *= (1 - 0.43 * likeness) * (1 - 1.2 * count / len(leads))
+    # The first few labels are the most typical items, and flatter any model.
+    return max(_FROM_FIT * fitted * count / (count + 10), corrected * count / (count + 2 * classes))
 
 
 def sharpness(scores: Floats, targets: Ints, usual: float, strength: float = 4.0) -> float:

@@ -25,6 +25,7 @@ from termlabel.strategies import DEFAULT_STRATEGY, STRATEGIES
 _PATIENCE_WHILE_PROVING = 4
 # Covering takes this many labels for each class, and a share of more while a class is unseen.
 _COVER_PER_CLASS, _MOST_COVER_PER_CLASS = 3, 10
+_MOST_EXTRA_COVER = 20
 _FEW_INPUTS = 150
 
 
@@ -89,7 +90,7 @@ class Pool:
             )
         labels, classes = len(opinion.lesson), len(state.classes)
         learning = now.course.step == "learn" or not complete
-        if labels < _COVER_PER_CLASS * classes:
+        if labels < min(_COVER_PER_CLASS * classes, classes + _MOST_EXTRA_COVER):
             return "covering", picker.covering(state)
         if self._search.for_unseen(state, opinion):
             covering = labels < _MOST_COVER_PER_CLASS * classes

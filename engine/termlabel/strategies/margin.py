@@ -11,7 +11,7 @@ def margin(probabilities: Floats) -> Floats:
     rest = probabilities.copy()
     rows, best = np.arange(len(rest)), rest.argmax(axis=1)
     rest[rows, best] = 0
-    return probabilities[rows, best] - rest[rows, rest.argmax(axis=1)]
+    return probabilities[rows, best] - rest[rows, rest.argmax(axis=1)]  # type: ignore[no-any-return]
 
 
 MARGIN = Strategy(margin)
