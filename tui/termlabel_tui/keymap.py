@@ -16,7 +16,8 @@ DEFAULTS = {
     **dict(zip(CLASS_KEYS, "1234567890", strict=True)),
     **dict(zip(GUESS_KEYS, ["enter", *"asdf"], strict=True)),
     "find": "slash", "skip": "space", "unusable": "x", "undo": "u,backspace",
-    "zoom": "z", "contrast": "c", "play": "p",
+    "zoom": "z", "zoom_in": "plus,equals_sign", "zoom_out": "minus",
+    "contrast": "c", "play": "p",
     "grid": "g", "browse": "b", "history": "left", "mistakes": "m",
     "neighbors": "n", "last_neighbors": "N", "frames": "o",
     "classes": "e", "target": "t", "figures": "v",
@@ -143,6 +144,7 @@ SCREENS: dict[str, list[Key]] = {
         Key("accept", "apply both", "apply"),
         *_HELP, Key("back", "go back, changing nothing", "cancel"),
     ],
+    "zoom": [_ZOOM, Key("zoom_in", "in"), Key("zoom_out", "out"), *_ARROWS, _LOOK[0], _BACK[-1]],
     "figures": [*_HISTORY, *_BACK],
     "watch": [*_HISTORY, *_QUIT],
     "sessions": [

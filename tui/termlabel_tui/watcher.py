@@ -8,7 +8,7 @@ from termlabel.session.predictions import PREDICTIONS
 from termlabel.session.store import Session
 from termlabel.standing import Standing
 from termlabel_tui.legend import Legend
-from termlabel_tui.panels.ink import BAD, MUTED, Line
+from termlabel_tui.panels.ink import BAD, MUTED, Span
 
 
 class Watcher:
@@ -20,8 +20,8 @@ class Watcher:
         self.notices: list[str] = []
 
     @property
-    def engine(self) -> Line:
-        return [("disconnected", BAD) if self.notices else ("watching", MUTED)]
+    def engine(self) -> Span:
+        return ("disconnected", BAD) if self.notices else ("watching", MUTED)
 
     def poll(self) -> bool:
         """Says whether there is anything new to show."""

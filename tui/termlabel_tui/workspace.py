@@ -10,7 +10,7 @@ from termlabel.desk import Desk
 from termlabel.errors import UserError
 from termlabel.media.picture import load_picture
 from termlabel.protocol import Activity, Files, Notice, Snapshot
-from termlabel.session.events import Question
+from termlabel.session.events import SKIPPED, Answer, Question
 from termlabel.session.store import Session
 from termlabel.standing import Standing
 from termlabel.text import printable
@@ -18,7 +18,7 @@ from termlabel_tui.engine_client import ENGINE, EngineClient
 from termlabel_tui.graphics.source import Source
 from termlabel_tui.legend import Legend
 from termlabel_tui.panels import progress
-from termlabel_tui.panels.ink import BAD, MUTED, WARN, Line
+from termlabel_tui.panels.ink import BAD, MUTED, WARN, Span
 
 _WHOLE_QUEUE = 1000
 _MOST_NOTICES = 3
@@ -51,12 +51,10 @@ class Workspace:
         return self._legend
 
     @property
-    def engine(self) -> Line:
+    def engine(self) -> Span:
         if self.desk.engine_down:
-            return [("engine stopped", BAD)]
-        return [
-            (progress.activity(self.activity), MUTED if self.activity.task == "ready" else WARN)
-        ]
+            return "engine stopped", BAD
+        return progress.activity(self.activity), MUTED if self.activity.task == "ready" else WARN
 
     def receive(self, message: Files | Snapshot | Activity | Notice) -> None:
         match message:
@@ -117,14 +115,16 @@ class Workspace:
         current, originals = self.desk.current, self.session.items.originals
         queued = (each for each in self.desk.upcoming(_WHOLE_QUEUE) if each.reason != "second_look")
         blind = [each.item for each in (current, *queued) if each and each.blind]
+        skips = [each.question.item for each in self.session.ledger.answers if _put_off(each)]
+        blind += [item for item in skips if self.session.state.labels[item] == SKIPPED]
         families = np.zeros(len(originals), np.bool_)
         families[originals[blind]] = True
         return families[originals]
 
     def previous(self) -> tuple[Question, int] | None:
-        """The last answer, passing over any to the picture that is up as a blind check."""
+        """The last answer, passing over any to a blind check that is still to be answered."""
         for answer in reversed(self.session.ledger.answers):
-            if not self.is_blind(answer.question.item):
+            if not (_put_off(answer) or self.is_blind(answer.question.item)):
                 return answer.question, answer.value
         return None
 
@@ -136,3 +136,8 @@ class Workspace:
             self.error = str(error)
             return False
         return True
+
+
+def _put_off(answer: Answer) -> bool:
+    """A skipped check comes back, and must be as blind then."""
+    return answer.value == SKIPPED and answer.question.blind

@@ -87,8 +87,8 @@ class Scene:
         self.outlook = Outlook(**usual | outlook)
         self.work.receive(Activity("ready"))
 
-    def question(self, item, reason):
-        return self.predictions.question(item, reason, self.outlook.model)
+    def question(self, item, reason, round_number=0):
+        return self.predictions.question(item, reason, self.outlook.model, round_number)
 
     def ask(self, *queue):
         """Put up the first of (item, reason), as a resume would, and queue the rest."""

@@ -75,3 +75,12 @@ async def test_a_check_undone_from_history_is_veiled_there(blind):
         assert "(up as a blind check)" in blind.text
         assert ITS_CONFIDENCE not in blind.text
         assert blind.labels == {0: "cat"}
+
+
+async def test_a_skipped_check_stays_blind_until_it_comes_back(blind):
+    async with blind.running():
+        await blind.press("1", "space")
+        assert "counts as an error" in blind.text
+        assert ITS_CONFIDENCE not in guess_panel(blind)
+        await blind.press("b")
+        assert BLIND not in blind.app.screen.items

@@ -45,6 +45,9 @@ async def test_the_engines_news_shows_with_no_key(stage):
     scene = stage()
     async with scene.running():
         up = scene.app.screen.item
+        download = "Downloading vit_small_patch14_dinov2.lvd142m: 45 of 88 MB"
+        scene.work.receive(Activity("loading", detail=download))
+        await until(lambda: "45 of 88 MB" in screen_text(scene.app))
         scene.work.receive(Activity("embedding", 15, 60))
         scene.work.receive(Notice("No network, so weight-free features are in use."))
         await until(lambda: "embedding 25%" in screen_text(scene.app))

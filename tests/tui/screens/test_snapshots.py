@@ -6,6 +6,7 @@ from textual.color import Color
 
 from termlabel.quality.certificate import draws, new_round
 from termlabel.session.events import Question
+from termlabel.session.options import Options
 from termlabel_tui.app import TermlabelApp
 from termlabel_tui.screens.sessions import SessionsScreen
 from termlabel_tui.settings import Settings, load_settings
@@ -59,17 +60,20 @@ async def test_empty(stage, pages):
     assert await tour(scene, (80, 24)) == pages
 
 
+async def test_a_tiny_window_breaks_no_screen(scene):
+    assert (await tour(scene, (24, 6))).count("\n") == 7 * (len(TOUR) + 1)
+
+
 async def test_proving_and_done(stage, pages):
     scene = stage(count=250)
-    scene.work.desk.set_options(type(scene.session.options)(target=0.9))
+    scene.work.desk.set_options(Options(target=0.9))
     scene.train(phase="proving", forecast=[(0.9, 25)])
     scene.predictions.auto[:] = True
     scene.session.add_round(held := new_round(scene.session.state, scene.predictions.guess, 3))
     seen = []
     async with scene.running():
         while not scene.work.standing.certificate:
-            scene.ask((item := int(draws(scene.session.state, held, 1)[0]), "proof"))
-            scene.work.desk._asking = [scene.predictions.question(item, "proof", 3, held.number)]
+            scene.ask((item := int(draws(scene.session.state, held, 1)[0]), "proof", held.number))
             if len(scene.session.ledger.answers) == 12:
                 seen.append(scene.text)
             scene.work.desk.answer(item % 2)

@@ -6,6 +6,8 @@ async def test_a_grid_page_is_confirmed_with_one_key_and_taken_back_with_one(sce
     async with scene.running():
         await scene.press("g")
         page = scene.app.screen.page
+        await scene.press("z", "enter")
+        assert scene.labels == {}
         await scene.press("right", "space", "enter")
         assert len(page) == 8
         assert scene.labels == dict.fromkeys(page, "cat") | {page[1]: "dog"}

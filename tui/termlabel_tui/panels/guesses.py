@@ -54,7 +54,7 @@ def asked(
     if question and question.reason == "torn" and question.margin > _CLEAR_MARGIN:
         title = "Among the least sure"
     if not legend.classes:
-        title, why = "No classes yet", f"Press {legend.key('find')} and name this picture's."
+        title, why = "No classes yet", f"Press {legend.key('find')} to name the first."
     lines = [ink.heading(title, width), [(why, PLAIN)]]
     if question and not question.blind and ranked(question, legend):
         lines += [[("The model's top guesses" if legend.many else "The model's top two", MUTED)]]

@@ -34,6 +34,12 @@ def clip_start(text: str, width: int) -> str:
     return clip(text[::-1], width)[::-1]
 
 
+def clip_middle(text: str, width: int) -> str:
+    if cell_len(text) <= width or width < 3:
+        return clip(text, width)
+    return set_cell_size(text, (width - 1) // 2) + clip_start(text, width - (width - 1) // 2)
+
+
 def pad(text: str, width: int) -> str:
     return set_cell_size(clip(text, width), max(width, 0))
 

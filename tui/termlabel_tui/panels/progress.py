@@ -6,7 +6,7 @@ from termlabel.standing import Standing, percent
 from termlabel.text import printable
 from termlabel_tui import pace
 from termlabel_tui.panels import ink
-from termlabel_tui.panels.ink import BOLD, FAINT, GOOD, HUMAN, MUTED, PLAIN, Line
+from termlabel_tui.panels.ink import BOLD, FAINT, GOOD, HUMAN, MUTED, PLAIN, Line, Span
 
 PHASES: dict[Phase, str] = {
     "starting": "Starting",
@@ -19,7 +19,7 @@ PHASES: dict[Phase, str] = {
 }
 
 
-def header(standing: Standing, engine: Line, width: int) -> Line:
+def header(standing: Standing, engine: Span, width: int) -> Line:
     human, auto, left = tally(standing)
     name: Line = [(ink.clip(printable(standing.session.name), max(10, width // 7)), BOLD)]
     counts: Line = [
@@ -31,7 +31,8 @@ def header(standing: Standing, engine: Line, width: int) -> Line:
     ]
     model = [(f"model {standing.outlook.model} · ", MUTED)] if standing.outlook.model else []
     taken = ink.length(name) + ink.length(counts) + 6
-    right = ink.first_fit(width - taken - 4, [*model, *engine], engine)
+    alone = [(ink.clip_middle(engine[0], width - taken + 2), engine[1])]
+    right = ink.first_fit(width - taken - 4, [*model, engine], alone)
     # In steps, so that the bar does not twitch with every digit.
     room = max(0, min(width // 4, width - taken - ink.length(right)) // 4 * 4)
     gap = ("  ", PLAIN)
@@ -61,7 +62,7 @@ def activity(now: Activity) -> str:
     if now.total:
         return f"{now.task} {now.done * 100 // now.total}%"
     if now.task == "loading":
-        return ink.clip(printable(now.detail), 40) or "loading the model"
+        return printable(now.detail) or "loading the model"
     return f"{now.task} {now.done:,}" if now.done else now.task
 
 

@@ -31,8 +31,12 @@ class KeyedScreen(Screen[None]):
         self.key_line = Panel(self._draw_hints, "keys")
 
     @property
+    def termlabel(self) -> "TermlabelApp[Any]":
+        return cast("TermlabelApp[Any]", self.app)
+
+    @property
     def keys(self) -> Mapping[str, str]:
-        return cast("TermlabelApp[Any]", self.app).keys
+        return self.termlabel.keys
 
     def key(self, action: str) -> str:
         return keymap.key_names(self.keys, action)[0]

@@ -132,7 +132,8 @@ class LabelScreen(HubScreen):
 
     def action_close(self) -> None:
         if self.work.notices or self.work.error:
-            self.work.notices, self.work.error = [], ""
+            self.work.notices = []
+            self.work.attempt(self.work.desk.advance)
         else:
             self._going_on = True
         self.say("")

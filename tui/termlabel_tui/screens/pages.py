@@ -1,11 +1,14 @@
 """Pages of pictures, where each tile takes a label and one key saves the page."""
 
+import math
 from functools import partial
 from typing import ClassVar
 
 import numpy as np
+from textual import on
 from textual.app import ComposeResult
 from textual.containers import Container
+from textual.events import ScreenResume
 
 from termlabel.arrays import Ints
 from termlabel.session.events import NONE, Reason
@@ -31,6 +34,7 @@ class PagesScreen(WorkScreen):
         self.marks: dict[int, int] = {}
         """The labels that the person gave to tiles, not yet saved."""
         self._start = self._cursor = 0
+        self._zoomed_until = -math.inf
         self._saved: dict[int, tuple[Ints, int, int, dict[int, int]]] = {}
 
     def title_line(self) -> Line:
@@ -81,11 +85,16 @@ class PagesScreen(WorkScreen):
         self.draw_marks(self._cursor)
         super().refresh_figures()
 
+    @on(ScreenResume)
+    def _unzoomed(self, event: ScreenResume) -> None:
+        self._zoomed_until = min(self._zoomed_until, event.time)
+
     def on_sheet_view_reshaped(self) -> None:
         self._turn()
 
     def action_accept(self) -> None:
-        if not (self.page and self.view.seen):
+        # An `enter` pressed in zoom is handed on, but it was not said of the whole page.
+        if not (self.page and self.view.seen and self.termlabel.key_time > self._zoomed_until):
             return
         work = self.work
         values = {item: value for item, value in self.values().items() if not work.is_blind(item)}
@@ -98,6 +107,11 @@ class PagesScreen(WorkScreen):
             self.marks = {item: value for item, value in before.items() if item not in values}
             self.remark = f"Saved {len(values)}. {self.key('undo')} takes the page back."
             self.show(self.following(self.items[self._start + len(self.page) :]))
+
+    async def action_zoom(self) -> None:
+        if self.page:
+            self._zoomed_until = math.inf
+            await super().action_zoom()
 
     def action_undo(self) -> None:
         events = self.work.session.ledger.last_action()

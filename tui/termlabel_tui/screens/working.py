@@ -121,9 +121,9 @@ class WorkScreen(KeyedScreen):
         if (item := self.item) is not None:
             await self.app.push_screen(ZoomScreen(self.work.source(item), self.work.name(item)))
 
-    async def action_contrast(self) -> None:
-        await self.app.run_action("contrast")
-        self.say(f"Contrast stretch {'on' if getattr(self.app, 'stretch', False) else 'off'}.")
+    def action_contrast(self) -> None:
+        self.termlabel.action_contrast()
+        self.say(f"Contrast stretch {'on' if self.termlabel.stretch else 'off'}.")
 
     def action_play(self) -> None:
         if self._playing is not None:
