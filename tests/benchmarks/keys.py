@@ -46,7 +46,7 @@ def ours(folder, kind, model, keys):
     with labeling(folder, kind, options) as terminal:
         terminal.wait_for_picture()
         first = terminal.frames[0].time - terminal.started
-        terminal.wait_for(lambda: re.search(rb"embedding [\d,]{3}|ready", terminal.output), 120)
+        terminal.wait_for(lambda: re.search(rb"embedding \d|ready", terminal.output), 120)
         terminal.advance(terminal.right_key())
         start, used = time.monotonic(), engine_seconds(terminal)
         seconds, on_key, in_all = [], [], []

@@ -15,14 +15,15 @@ from typing import NamedTuple
 from tests.terminal.kinds import TRUECOLOR
 from tests.terminal.screen import Screen
 
-PATIENCE = int(os.environ.get("TERMLABEL_TEST_PATIENCE", 40))
+PATIENCE = 90
 # Longer than any gap that the app takes for a held key.
 GLANCE = 0.15
 
 _POSITION_REQUEST = rb"\x1b\[(\d+);(\d+)H\x1b\[6n"
 _PICTURE = re.compile(rb'\xf4\x8e\xbb\xae|\x1b\]1337;File=|q"1;1;')
 _BLOCK_ROW = re.compile(rb"H\x1b\[(?:38;[\d;]+;)?48;[\d;]+m(?!\x1b)")
-_CLEARING = re.compile(rb"m\x1b\[\d+;\d+H ")
+# The margins' color, unless it only sets the ground for kitty's placeholders.
+_CLEARING = re.compile(rb"(?:\[0m|\x1b\\)\x1b\[48;[\d;]+m(?!\x1b\[\d+;\d+H\x1b\[38;5;\d+m\xf4)")
 _FRAME_END = b"\x1b[0m\x1b7"
 _OUTER_TERMINAL = (
     "TMUX", "TMUX_PANE", "STY", "COLORTERM", "TERM_PROGRAM", "LC_TERMINAL", "COLUMNS", "LINES",

@@ -17,7 +17,7 @@ from termlabel_tui.widgets.sheet import SheetView
 
 class Dialog(ModalScreen):
     DEFAULT_CSS = "Dialog { align: center middle; Static { width: 30; height: 7; } }"
-    BINDINGS: ClassVar = [("escape", "dismiss")]
+    BINDINGS: ClassVar = [("escape", "dismiss"), ("enter", "dismiss(True)")]
 
     def compose(self):
         yield Static("a dialog")
@@ -84,7 +84,7 @@ class Viewer(GraphicsApp):
         self.show()
 
     def action_dialog(self):
-        self.push_screen(Dialog())
+        self.push_screen(Dialog(), lambda chosen: chosen and self.action_label("chosen"))
 
     def action_warn(self):
         os.write(2, b"a decoder's warning")

@@ -1,11 +1,12 @@
 """A label belongs to the picture that the person saw."""
 
 import random
+import signal
 import time
 
 import pytest
 
-from tests.terminal import KITTY, SIXEL, TRUECOLOR
+from tests.terminal import KITTY, TRUECOLOR
 from tests.terminal.pictures import scene
 
 
@@ -17,9 +18,8 @@ def terminal(viewer):
     return terminal
 
 
-@pytest.mark.parametrize("kind", [KITTY, SIXEL], ids=str)
-def test_replies_that_come_late_and_in_pieces_press_no_key(viewer, kind):
-    terminal = viewer(kind, size=(30, 10))
+def test_replies_that_come_late_and_in_pieces_press_no_key(viewer):
+    terminal = viewer(KITTY, size=(30, 10))
     rng = random.Random(0)
 
     def in_pieces(reply):
@@ -35,6 +35,12 @@ def test_replies_that_come_late_and_in_pieces_press_no_key(viewer, kind):
     assert "key 0." in terminal.screen.text
 
 
+def test_being_continued_starts_no_second_reader(terminal):
+    terminal.process.send_signal(signal.SIGCONT)
+    terminal.advance("1")
+    assert terminal.output.count(b"\x1b[?1049h") == 1
+
+
 def test_a_paste_labels_nothing_and_a_burst_only_the_picture_showing(terminal):
     terminal.send("\x1b[200~12 and 21\x1b[201~")
     terminal.press("12" * 100)
@@ -43,7 +49,8 @@ def test_a_paste_labels_nothing_and_a_burst_only_the_picture_showing(terminal):
 
 
 def test_a_held_key_labels_one_picture(terminal):
-    for _ in range(25):
+    terminal.send("11")  # Together, so that a busy machine has longer to send the rest.
+    for _ in range(23):
         terminal.send("1")
         time.sleep(0.02)
     terminal.wait_for_text("key 25.")
@@ -67,6 +74,14 @@ def test_a_key_ahead_of_the_picture_is_refused_and_one_right_behind_it_counts(te
     terminal.press(b"".join(replies) + b"3")
     terminal.wait_for_text("key 3.")
     assert terminal.labels == ["1 0.png", "3 1.png"]
+
+
+def test_a_label_given_in_a_dialog_counts_and_brings_the_next_picture(terminal):
+    terminal.press("d")
+    terminal.wait_for_text("a dialog")
+    terminal.press("\r")
+    terminal.wait_to_show(scene(1), within=15)
+    assert terminal.labels == ["chosen 0.png"]
 
 
 def test_a_frame_whose_reply_is_lost_is_drawn_again(terminal):

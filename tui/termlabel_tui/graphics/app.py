@@ -103,8 +103,10 @@ class GraphicsApp(DrivenApp[Result]):
 
     def post_display_hook(self) -> None:
         if self._painter and self.detection.usable and self.screen_stack:
-            self._staged_screen = self.screen
+            uncovered, self._staged_screen = self.screen is not self._staged_screen, self.screen
             self._painter.set_stage(None if self._resizing else self._find_stage())
+            if uncovered:  # A picture shown while the screens were changing is still due.
+                self._painter.paint()
 
     def terminal_opened(self) -> None:
         loop, context = asyncio.get_running_loop(), contextvars.copy_context()

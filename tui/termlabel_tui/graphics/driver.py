@@ -68,10 +68,7 @@ class DrivenApp(App[Result]):
         system = ColorSystem.TRUECOLOR if truecolor else ColorSystem.EIGHT_BIT
         if self.console._color_system not in (None, system):
             self.console._color_system = system
-            # Each style keeps the codes that it was first written with, and no list of them exists.
-            for style in gc.get_objects() if self.screen_stack else ():
-                if type(style) is Style:
-                    style._ansi = None
+            _forget_style_codes()
             for screen in self.screen_stack:
                 for widget in screen.walk_children(Widget, with_self=True):
                     widget.refresh()
@@ -84,6 +81,17 @@ class DrivenApp(App[Result]):
                     yield widget, region.intersection(clip)
             if screen.styles.background.a == 1:
                 return
+
+
+def _forget_style_codes() -> None:
+    """Each style keeps the codes that it was first written with, and no list of them exists."""
+    frozen = gc.get_freeze_count()
+    gc.unfreeze()
+    for style in gc.get_objects():
+        if type(style) is Style:
+            style._ansi = None
+    if frozen:
+        gc.freeze()
 
 
 class FilteringDriver(LinuxDriver):
@@ -105,6 +113,9 @@ class FilteringDriver(LinuxDriver):
         super().write(data)
 
     def start_application_mode(self) -> None:
+        if self._open:
+            # Any SIGCONT comes here. A second reader would get halves of replies, and type them.
+            return
         super().start_application_mode()  # type: ignore[no-untyped-call]
         if self._writer_thread is not None:
             # A full queue would stop the app for as long as the link stalls.

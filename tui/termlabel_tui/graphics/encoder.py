@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from termlabel_tui.graphics.canvas import Canvas, Frame
 from termlabel_tui.graphics.frames import make_frame
+from termlabel_tui.graphics.modes import Graphics
 from termlabel_tui.graphics.source import Source
 
 _KEPT = 16
@@ -62,7 +63,8 @@ class Encoder:
         return next(iter(missing + coarse), None)
 
     def _run(self) -> None:
-        level = 1
+        # Each kind of view has its own level: a page of pictures costs more bytes than one does.
+        levels: dict[tuple[type[Source], Graphics], int] = {}
         while True:
             with self._changed:
                 while not self._closed and (order := self._next()) is None:
@@ -70,13 +72,15 @@ class Encoder:
                 if self._closed or order is None:
                     return
                 sharpening = self.ready(order) is not None
+            kind = type(order.source), order.canvas.mode
+            level = 1 if sharpening else levels.get(kind, order.source.USUAL_LEVEL)
             try:
-                frame = make_frame(*order, level=1 if sharpening else level)
+                frame = make_frame(*order, level=level)
             except Exception as error:
                 self._on_crash(error)
                 return
             if not sharpening and frame.error is None:
-                level = frame.level
+                levels[kind] = frame.level
             with self._changed:
                 if self._closed:
                     return

@@ -20,6 +20,7 @@ _SPOTS = [(row, column) for row in range(2, 6) for column in range(1, 9)]
 _POSITION = re.compile(r"\x1b\[(?!1;[2-8]R)(\d{1,5});(\d{1,5})R")
 _PATIENCE = 1.0
 _NEARBY = 0.02
+_JITTER = 0.02
 _FIRST_GUESS = 250_000
 _WORTH_TIMING = 8_000
 
@@ -112,8 +113,13 @@ class Link:
         self.round_trip = min(self.round_trip, when - parcel.sent)
         busy = when - max(parcel.sent + self.round_trip, self._last_arrival)
         self._last_arrival = when
-        if parcel.weight >= _WORTH_TIMING and (busy > 0.03 or parcel.weight > 2 * _WORTH_TIMING):
+        if parcel.weight >= 2 * _WORTH_TIMING or (
+            parcel.weight >= _WORTH_TIMING and busy > _JITTER
+        ):
             self._rates.append(parcel.weight / max(busy, 0.001))
+        elif (at_least := parcel.weight / max(busy, _JITTER)) > self.rate:
+            # After a stall the frames are too small to time, and would otherwise stay so.
+            self._rates.append(at_least)
 
     def _wait(self, seconds: float) -> None:
         if self._timer is not None:

@@ -91,7 +91,7 @@ class Painter:
     def _order(self, stage: Stage, source: Source, look: int) -> Order:
         rate = self._link.rate
         most = 0.9 * tmux.MAX_SEQUENCE if self._detection.terminal.wrapped else _MOST_BYTES
-        if look < 2 and not stage.view.exacting:
+        if look < stage.view.frugal_looks:
             most = min(most, goal(stage.canvas))
         if look == 0:
             return Order(source, stage.canvas, min(most, rate * _QUICK))

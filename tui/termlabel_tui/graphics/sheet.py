@@ -1,8 +1,11 @@
 """A page of pictures as one contact sheet, whose tiles lie on whole cells."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from functools import partial
+from typing import ClassVar, NamedTuple
 
 from PIL import Image, ImageDraw
 from textual.geometry import Region
@@ -13,6 +16,7 @@ from termlabel_tui.graphics.modes import Graphics
 from termlabel_tui.graphics.source import Source
 
 MOST_TILES = 24
+_DECODERS = 4
 
 
 class Layout(NamedTuple):
@@ -48,6 +52,7 @@ def _no_single_picture(box: Size) -> Picture:
 @dataclass(frozen=True)
 class Sheet(Source):
     tiles: tuple[Source, ...] = field(default=(), compare=False)
+    USUAL_LEVEL: ClassVar[int] = 5
 
     @staticmethod
     def of(tiles: Sequence[Source]) -> "Sheet":
@@ -59,10 +64,12 @@ class Sheet(Source):
     def picture(self, canvas: Canvas) -> Picture:
         sheet = Image.new("RGB", canvas.box, canvas.background)
         layout = self.layout(canvas)
-        for index, source in enumerate(self.tiles):
-            x, y, columns, rows = layout.tile(index, canvas)
-            tile = replace(canvas, columns=columns, rows=rows)
-            image = _thumbnail(source, tile)
+        _, _, columns, rows = layout.tile(0, canvas)
+        tile = replace(canvas, columns=columns, rows=rows)
+        with ThreadPoolExecutor(min(_DECODERS, os.cpu_count() or 1)) as decoders:
+            images = list(decoders.map(partial(_thumbnail, tile=tile), self.tiles))
+        for index, image in enumerate(images):
+            x, y = layout.tile(index, canvas).offset
             left = x * canvas.cell[0] + (tile.box[0] - image.width) // 2
             sheet.paste(image, (left, y * canvas.cell[1] + tile.box[1] - image.height))
         return Picture(sheet, sheet.size, f"{len(self.tiles)} pictures")

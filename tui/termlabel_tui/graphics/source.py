@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import ClassVar
 
 from termlabel.media.picture import Picture, load_picture
 from termlabel_tui.graphics.canvas import Canvas, Size
@@ -20,6 +21,8 @@ class Source:
 
     key: Hashable
     load: Callable[[Size], Picture] = field(compare=False)
+    USUAL_LEVEL: ClassVar[int] = 2
+    """Where to start the search for the quality that fits."""
 
     @staticmethod
     def of_file(path: Path) -> "Source":

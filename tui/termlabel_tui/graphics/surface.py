@@ -13,8 +13,8 @@ class Surface(Widget):
     upcoming: Sequence[Source] = ()
     lettered = False
     """Whether the widget writes text between parts of the picture."""
-    exacting = False
-    """Whether even a first frame is as sharp as the link allows."""
+    frugal_looks = 2
+    """How many of a picture's frames, from the first, keep to the mode's goal of bytes."""
 
     def reshape(self) -> None:
         """The size, the terminal or the contrast has changed."""

@@ -50,7 +50,7 @@ class ZoomScreen(Screen[None]):
         self._magnifier: Magnifier | None = None
         self._lens: Lens | None = None
         self._view = PictureView()
-        self._view.exacting = True
+        self._view.frugal_looks = 0
         self._bar = Static(markup=False)
 
     def compose(self) -> ComposeResult:

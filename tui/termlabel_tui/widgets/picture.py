@@ -111,21 +111,27 @@ class PictureView(Surface):
             self._arrived = min(self._arrived, when)
 
     def render_line(self, y: int) -> Strip:
-        line = self._ground(y)
-        notes = self.notes(y)
-        if not notes:
-            return line
-        pieces, end = [], 0
-        for column, segment in notes:
-            pieces += [line.crop(end, column), Strip([segment])]
-            end = column + segment.cell_length
-        return Strip.join([*pieces, line.crop(end)])
-
-    def _ground(self, y: int) -> Strip:
         width, style = self.size.width, self.rich_style
-        if not self.app.is_headless:
-            drawn = y < self.size.height - 1 or y < self.canvas.rows
-            return Strip([Segment((HOLE if drawn else " ") * width, style)], width)
+        if self.app.is_headless:
+            blocks = self._blocks(y)
+
+            def ground(start: int, end: int) -> Iterable[Segment]:
+                return blocks.crop(start, end)
+        else:
+            filler = HOLE if y < self.size.height - 1 or y < self.canvas.rows else " "
+
+            def ground(start: int, end: int) -> Iterable[Segment]:
+                return [Segment(filler * (end - start), style)]
+
+        segments: list[Segment] = []
+        end = 0
+        for column, note in self.notes(y):
+            segments += [*ground(end, column), note] if end < column else [note]
+            end = column + note.cell_length
+        return Strip([*segments, *ground(end, width)], max(end, width))
+
+    def _blocks(self, y: int) -> Strip:
+        width, style = self.size.width, self.rich_style
         area = centered(self._frame.cells if self._frame else (0, 0), self.size.region)
         if self._frame is None or not area.y <= y < area.bottom:
             return Strip.blank(width, style)

@@ -22,6 +22,7 @@ class SheetView(PictureView):
         """`capacity` has changed, or is known for the first time."""
 
     lettered = True
+    frugal_looks = 1
     _captions: Sequence[str] = ()
     _cursor: int | None = None
     _marked: Collection[int] = ()
