@@ -49,6 +49,8 @@ class Viewer(GraphicsApp):
         ("c", "contrast"),
         ("d", "dialog"),
         ("g", "page"),
+        ("n", "step(1)"),
+        ("u", "step(-1)"),
         ("w", "warn"),
         ("z", "zoom"),
         ("q", "quit"),
@@ -81,6 +83,10 @@ class Viewer(GraphicsApp):
             with self.labels.open("a") as log:
                 print(digit, self.view.source.key.name, file=log)
             self.index += 1
+        self.show()
+
+    def action_step(self, step):
+        self.index += step
         self.show()
 
     def action_dialog(self):

@@ -1,5 +1,6 @@
 """A label belongs to the picture that the person saw."""
 
+import os
 import random
 import signal
 import time
@@ -82,6 +83,32 @@ def test_a_label_given_in_a_dialog_counts_and_brings_the_next_picture(terminal):
     terminal.press("\r")
     terminal.wait_to_show(scene(1), within=15)
     assert terminal.labels == ["chosen 0.png"]
+
+
+def test_a_picture_that_is_slow_to_load_takes_no_label_and_leaves_no_old_one_up(viewer, folder):
+    (folder / "1.png").unlink()
+    os.mkfifo(folder / "1.png")
+    terminal = viewer(KITTY, size=(30, 10))
+    terminal.wait_to_show(scene(0))
+    terminal.press("1")
+    terminal.wait_for(lambda: terminal.screen.picture() is None)
+    terminal.press("2")
+    terminal.quit()
+    assert terminal.labels == ["1 0.png"]
+
+
+def test_a_picture_that_is_left_and_taken_back_while_on_its_way_can_be_labeled(terminal):
+    replies = []
+    terminal.reply = replies.append
+    terminal.advance("1")
+    terminal.press("u")
+    terminal.wait_for_text("picture 0")
+    terminal.press("n")
+    terminal.wait_for_text("picture 1")
+    terminal.reply = terminal.send
+    terminal.advance(b"".join(replies))
+    terminal.advance("2")
+    assert terminal.labels == ["1 0.png", "2 1.png"]
 
 
 def test_a_frame_whose_reply_is_lost_is_drawn_again(terminal):

@@ -199,7 +199,7 @@ def test_a_sixel_wider_than_the_terminals_limit_is_tiled(viewer, folder):
 
 
 def test_a_reply_still_on_its_way_at_quit_is_not_left_for_the_shell(viewer):
-    terminal = viewer(TRUECOLOR)
+    terminal = viewer(TRUECOLOR, graphics="blocks")
     terminal.wait_to_show(scene(0))
     terminal.reply = lambda reply: (time.sleep(0.3), terminal.send(reply))
     terminal.press("1")

@@ -48,6 +48,7 @@ def test_the_picture_survives_a_window_switch_and_a_reattach_from_another_termin
     terminal.press("2")
     terminal.wait_to_show(scene(2), within=3)
     assert "key 2." in terminal.screen.text
+    assert b"drawn in blocks" not in terminal.output
     assert terminal.labels == ["1 0.png", "2 1.png"]
 
     terminal.press("q")

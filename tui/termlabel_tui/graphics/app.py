@@ -2,14 +2,10 @@
 
 import asyncio
 import contextvars
-import fcntl
 import math
 import signal
-import struct
 import sys
-import termios
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, ClassVar
 
 from textual import events
@@ -26,6 +22,7 @@ from termlabel_tui.graphics.encoder import Encoder
 from termlabel_tui.graphics.link import Link
 from termlabel_tui.graphics.modes import Graphics
 from termlabel_tui.graphics.painter import Painter
+from termlabel_tui.graphics.streams import cell_size
 from termlabel_tui.graphics.surface import Surface
 from termlabel_tui.graphics.terminal import Terminal
 from termlabel_tui.graphics.tmux import Pane
@@ -53,7 +50,7 @@ class GraphicsApp(DrivenApp[Result]):
         self.key_time = math.inf
         """When the key being handled was decided on."""
         self.link = Link(self.write_to_terminal)
-        self.detection = Detection(Graphics(graphics), self.link, _kernel_cell, self._detected)
+        self.detection = Detection(Graphics(graphics), self.link, cell_size, self._detected)
         self._painter: Painter | None = None
         self._staged_screen: object = None
         self._pane: Pane | None = None
@@ -191,12 +188,12 @@ class GraphicsApp(DrivenApp[Result]):
 
     def _resized(self, size: Size) -> None:
         """Dragging a corner brings dozens of these, and each would cost a frame."""
-        if self._window not in (None, (size, _kernel_cell())):
+        if self._window not in (None, (size, cell_size())):
             if self._resizing:
                 self._resizing.stop()
             self._resizing = self.set_timer(_RESIZE_WAIT, self._resize_ended)
             self.post_display_hook()
-        self._window = size, _kernel_cell()
+        self._window = size, cell_size()
 
     def _resize_ended(self) -> None:
         self._resizing = None
@@ -205,13 +202,3 @@ class GraphicsApp(DrivenApp[Result]):
 
     def _repaint_text(self) -> None:
         self.screen.refresh()
-
-
-def _kernel_cell() -> Size | None:
-    with suppress(OSError):
-        rows, columns, width, height = struct.unpack(
-            "4H", fcntl.ioctl(1, termios.TIOCGWINSZ, bytes(8))
-        )
-        if rows and columns and width and height:
-            return width // columns, height // rows
-    return None

@@ -77,7 +77,9 @@ class Encoder:
             try:
                 frame = make_frame(*order, level=level)
             except Exception as error:
-                self._on_crash(error)
+                with self._changed:
+                    if not self._closed:
+                        self._on_crash(error)
                 return
             if not sharpening and frame.error is None:
                 levels[kind] = frame.level

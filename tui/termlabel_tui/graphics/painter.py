@@ -1,11 +1,12 @@
 """Decide which frame to send, and when. One is in flight at a time."""
 
 import asyncio
+import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from termlabel_tui.graphics import drawing, kitty, tmux
+from termlabel_tui.graphics import drawing, kitty
 from termlabel_tui.graphics.canvas import Frame
 from termlabel_tui.graphics.detection import Detection
 from termlabel_tui.graphics.drawing import Stage
@@ -25,6 +26,10 @@ _SHARPER = ((0.7, 0.6), (0.9, 2.0), (3.0, 8.0))
 # Later ones are often ranked away before their turn.
 _SENT_AHEAD = 1
 _MOST_BYTES = 8e6
+# tmux drops a sequence of a megabyte without a word.
+_LONGEST_SEQUENCE = 900_000
+# The last picture must not stand for long under the next one's name.
+_STALE = 0.15
 _RESET = "\x1b[0m"
 
 
@@ -40,10 +45,11 @@ class Painter:
         self._source: Source | None = None
         self._frame: Frame | None = None
         """What the terminal shows of `_source`, or None if the stage must be drawn afresh."""
+        self._turn = self._awaited = -1
         self._in_flight = False
         self._pieces: deque[str] = deque()
         self._look = 0
-        self._look_timer: asyncio.TimerHandle | None = None
+        self._timer: asyncio.TimerHandle | None = None
 
     def set_stage(self, stage: Stage | None) -> None:
         before, self._stage = self._stage, stage
@@ -71,7 +77,7 @@ class Painter:
         if stage is None or (pane and not pane.visible and stage.canvas.mode != Graphics.BLOCKS):
             return
         source = stage.view.source
-        fresh = self._frame is None or self._source != source
+        fresh = self._frame is None or (self._source, self._turn) != (source, stage.view.turn)
         if fresh:
             self._look = 0
         now = [self._order(stage, source, self._look)] if source else []
@@ -83,6 +89,9 @@ class Painter:
             self._send_first(stage, source, frame)
         elif self._frame is None:
             self._send_first(stage, None, Frame())  # Clear what another screen left there.
+        elif fresh and self._source and self._awaited != stage.view.turn:
+            self._awaited = stage.view.turn
+            self._set_timer(_STALE, self._clear_stale)
         elif frame and self._link.idle:
             self._use_idle_link(stage, frame, ahead[:_SENT_AHEAD])
         # Working ahead would compete for the processor with the frame that the person waits for.
@@ -90,12 +99,13 @@ class Painter:
 
     def _order(self, stage: Stage, source: Source, look: int) -> Order:
         rate = self._link.rate
-        most = 0.9 * tmux.MAX_SEQUENCE if self._detection.terminal.wrapped else _MOST_BYTES
+        most = _LONGEST_SEQUENCE if stage.canvas.mode is Graphics.ITERM2 else _MOST_BYTES
         if look < stage.view.frugal_looks:
             most = min(most, goal(stage.canvas))
-        if look == 0:
-            return Order(source, stage.canvas, min(most, rate * _QUICK))
-        return Order(source, stage.canvas, min(most, rate * _SHARPER[look - 1][1]), rate * _PIECE)
+        seconds, piece = (_SHARPER[look - 1][1], rate * _PIECE) if look else (_QUICK, math.inf)
+        # Strips of equal height differ in weight.
+        piece = min(piece, _LONGEST_SEQUENCE / 2)
+        return Order(source, stage.canvas, min(most, rate * seconds), piece)
 
     def _send_first(self, stage: Stage, source: Source | None, frame: Frame) -> None:
         showing = self._frame
@@ -109,6 +119,7 @@ class Painter:
             else [clear, *before, last]
         )
         self._source, self._frame, self._in_flight = source, frame, source is not None
+        self._turn = stage.view.turn
         self._write(stage, "".join(parts), partial(self._arrived, stage.view, source))
 
     def _use_idle_link(self, stage: Stage, best: Frame, ahead: Sequence[Order]) -> None:
@@ -160,8 +171,8 @@ class Painter:
             self._command([kitty.END_UPLOAD] * (len(self._pieces) > 1))
         self._pieces.clear()
         self._frame = None
-        if self._look_timer:
-            self._look_timer.cancel()
+        if self._timer:
+            self._timer.cancel()
 
     def _arrived(self, view: Surface, source: Source | None, when: float | None) -> None:
         if source is not None:
@@ -179,8 +190,16 @@ class Painter:
 
     def _linger(self) -> None:
         if self._frame and self._frame.level and self._look < len(_SHARPER):
-            loop = asyncio.get_running_loop()
-            self._look_timer = loop.call_later(_SHARPER[self._look][0], self._sharpen)
+            self._set_timer(_SHARPER[self._look][0], self._sharpen)
+
+    def _set_timer(self, seconds: float, callback: Callable[[], None]) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(seconds, callback)
+
+    def _clear_stale(self) -> None:
+        self._break_off()
+        self.paint()
 
     def _sharpen(self) -> None:
         self._look += 1

@@ -1,9 +1,14 @@
 """The standard streams, while the screen is up."""
 
+import fcntl
 import os
 import select
+import struct
+import termios
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+
+from termlabel_tui.graphics.canvas import Size
 
 _STDOUT, _STDERR = 1, 2
 
@@ -35,3 +40,14 @@ def silenced_stderr() -> Iterator[None]:
     finally:
         os.dup2(saved, _STDERR)
         os.close(saved)
+
+
+def cell_size() -> Size | None:
+    """A cell's pixels, where the terminal has told the kernel."""
+    with suppress(OSError):
+        rows, columns, width, height = struct.unpack(
+            "4H", fcntl.ioctl(_STDOUT, termios.TIOCGWINSZ, bytes(8))
+        )
+        if rows and columns and width and height:
+            return width // columns, height // rows
+    return None

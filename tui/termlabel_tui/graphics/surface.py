@@ -10,6 +10,8 @@ from termlabel_tui.graphics.source import Source
 
 class Surface(Widget):
     source: Source | None = None
+    turn = 0
+    """Counts the changes of source. A picture that comes back must be drawn and seen again."""
     upcoming: Sequence[Source] = ()
     lettered = False
     """Whether the widget writes text between parts of the picture."""

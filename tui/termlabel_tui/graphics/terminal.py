@@ -50,8 +50,8 @@ def questions(environ: Mapping[str, str], pane: Pane | None) -> str:
         or environ.get("TERM_PROGRAM") == "Apple_Terminal"
     ):
         return ("" if term == "linux" else ASK_NAME) + ASK_ATTRIBUTES
-    # tmux knows the name, and draws the colors itself.
-    direct = "" if pane else ASK_NAME + ASK_KITTY + ASK_COLOR
+    # tmux draws the colors itself. It knows the name too, but not yet just after an attach.
+    direct = ASK_NAME if pane else ASK_NAME + ASK_KITTY + ASK_COLOR
     return direct + ASK_ITERM2 + ASK_UNIT + ASK_CELL + ASK_SIXEL_LIMITS + ASK_ATTRIBUTES
 
 
@@ -74,7 +74,7 @@ def identify(
 
     names = [match[1] for reply in replies if (match := re.match(r"\x1bP>\|(.*)", reply))]
     far_tmux = pane is None and any(name.startswith("tmux") for name in names)
-    name = pane.terminal if pane else names[-1] if names else ""
+    name = names[-1] if names else pane.terminal if pane else ""
     if _KONSOLE_UNIT in replies and "konsole" not in name.lower():
         name = "Konsole"
     term = environ.get("TERM", "")

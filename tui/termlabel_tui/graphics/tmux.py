@@ -9,9 +9,6 @@ from pathlib import Path
 
 from termlabel_tui.graphics.canvas import Size
 
-# tmux drops a longer sequence without a word.
-MAX_SEQUENCE = 1_000_000
-
 _FIELDS = (
     "client_pid", "client_termtype", "client_termname", "client_termfeatures", "client_width",
     "client_height", "client_cell_width", "client_cell_height", "session_attached", "status",

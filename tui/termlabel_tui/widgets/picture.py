@@ -51,6 +51,7 @@ class PictureView(Surface):
         if source == self.source:
             return
         self.source, self._frame, self._arrived = source, None, math.inf
+        self.turn += 1
         if self.app.is_headless:
             self.reshape()
         else:
