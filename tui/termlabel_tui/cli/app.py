@@ -1,5 +1,6 @@
 """The `termlabel` command."""
 
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -57,6 +58,7 @@ def start(
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # imports make many objects and no garbage
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the locale
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
