@@ -6,7 +6,8 @@ CELL = (10, 20)
 
 _ATTRIBUTES, _NAME, _CELL_SIZE = b"\x1b[c", b"\x1b[>q", b"\x1b[16t"
 _KITTY_QUERY, _COLOR = b"a=q,", b"\x1bP$qm"
-_SIZED = {_CELL_SIZE: b"\x1b[6;20;10t"}
+# tmux holds back some replies until its own question, the second here, is answered.
+_MODERN = {_CELL_SIZE: b"\x1b[6;20;10t", b"\x1b[>c": b"\x1b[>1;379;0c"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +21,7 @@ class Kind:
 
 
 def _kitty(version):
-    return _SIZED | {
+    return _MODERN | {
         _ATTRIBUTES: b"\x1b[?62;c",
         _NAME: b"\x1bP>|kitty(%s)\x1b\\" % version,
         _KITTY_QUERY: b"\x1b_Gi=31;OK\x1b\\",
@@ -36,7 +37,7 @@ ITERM2 = Kind(
 )
 SIXEL = Kind(
     "sixel",
-    _SIZED
+    _MODERN
     | {
         _ATTRIBUTES: b"\x1b[?63;1;2;4;6;9;15;16;22;28c",
         _NAME: b"\x1bP>|XTerm(379)\x1b\\",
@@ -45,7 +46,7 @@ SIXEL = Kind(
     },
 )
 TRUECOLOR = Kind(
-    "blocks", _SIZED | {_ATTRIBUTES: b"\x1b[?65;1;9c", _COLOR: b"\x1bP1$r0;48:2::1:2:3m\x1b\\"}
+    "blocks", _MODERN | {_ATTRIBUTES: b"\x1b[?65;1;9c", _COLOR: b"\x1bP1$r0;48:2::1:2:3m\x1b\\"}
 )
 PLAIN = Kind("256-colors", {_ATTRIBUTES: b"\x1b[?1;2c"})
 MUTE = Kind("mute", {}, reports_cursor=False)

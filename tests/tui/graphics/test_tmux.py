@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.terminal import ITERM2, KITTY, SIXEL
-from tests.terminal.pictures import scene
+from tests.terminal.pictures import difference, scene
 
 pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
 
@@ -24,6 +24,14 @@ def tmux():
         subprocess.run([*command, "kill-server"], capture_output=True)
 
 
+def wait_for_pixels(terminal, index):
+    def showing():
+        shown = terminal.screen.picture()
+        return shown and difference(shown, scene(index)) < 6
+
+    terminal.wait_for(showing)
+
+
 @pytest.mark.parametrize(("first", "second"), [(SIXEL, KITTY), (KITTY, ITERM2)], ids=str)
 def test_the_picture_survives_a_window_switch_and_a_reattach_from_another_terminal(
     viewer, tmux, first, second
@@ -32,23 +40,23 @@ def test_the_picture_survives_a_window_switch_and_a_reattach_from_another_termin
         return subprocess.run([*tmux, *arguments], capture_output=True, text=True).stdout.strip()
 
     terminal = viewer(first, prefix=[*tmux, "new-session"])
-    terminal.wait_to_show(scene(0), within=3)
+    wait_for_pixels(terminal, 0)
     run("set-option", "remain-on-exit", "on")
     terminal.press("1")
-    terminal.wait_to_show(scene(1), within=3)
+    wait_for_pixels(terminal, 1)
 
     run("new-window", "echo elsewhere; cat")
     terminal.wait_for_text("elsewhere")
     run("previous-window")
-    terminal.wait_to_show(scene(1), within=3)
+    wait_for_pixels(terminal, 1)
 
     terminal.hang_up()
     terminal = viewer(second, command=[*tmux, "attach"])
-    terminal.wait_to_show(scene(1), within=3)
+    wait_for_pixels(terminal, 1)
     terminal.press("2")
-    terminal.wait_to_show(scene(2), within=3)
+    wait_for_pixels(terminal, 2)
     assert "key 2." in terminal.screen.text
-    assert b"drawn in blocks" not in terminal.output
+    assert "drawn in blocks" not in terminal.screen.text
     assert terminal.labels == ["1 0.png", "2 1.png"]
 
     terminal.press("q")

@@ -92,6 +92,8 @@ class GraphicsApp(DrivenApp[Result]):
             self._painter.redraw()
 
     async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.InputEvent):
+            self.detection.note_input()
         if isinstance(event, events.Key):
             self.key_time = event.time
         elif isinstance(event, events.Resize) and self._painter:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 from collections.abc import Callable
 
 from termlabel_tui.graphics import tmux
@@ -31,6 +32,7 @@ class Detection:
         self._asked_beyond = False
         self._beyond_wait: asyncio.TimerHandle | None = None
         self._must_restore = False
+        self._last_input = time.time()
         self._watcher: asyncio.Task[None] | None = None
         self.pane: tmux.Pane | None = None
         self.terminal = Terminal()
@@ -57,6 +59,7 @@ class Detection:
 
     def ask(self) -> None:
         """Also after a resize, which a change of font looks like."""
+        self.note_input()
         if self.pane is None:
             self._link.send(questions(os.environ, None), self._answered)
         elif self.pane.focused:
@@ -65,7 +68,11 @@ class Detection:
         else:
             self._link.send("", self._answered)
 
+    def note_input(self) -> None:
+        self._last_input = time.time()
+
     def hear(self, reply: str) -> None:
+        self.note_input()
         if reply.endswith("R") and reply.startswith("\x1b["):
             return
         self._replies = [*(r for r in self._replies[-_MAX_REPLIES:] if r != reply), reply]
@@ -79,7 +86,9 @@ class Detection:
             self._decide()
 
     def _route(self, request: str) -> str:
-        return tmux.passthrough(request) if self.pane and self.pane.focused else request
+        """Keys that did not reach us went to a tmux prompt or popup, and so would the reply."""
+        ours = self.pane and self.pane.focused and self.pane.last_input <= self._last_input
+        return tmux.passthrough(request) if ours else request
 
     def _answered(self, when: float | None) -> None:
         if when is None:
@@ -105,6 +114,8 @@ class Detection:
             if pane is None or before is None:
                 continue
             self.pane = pane
+            if pane != before:
+                self.note_input()
             if before.visible and not pane.visible and self.terminal.sweep:
                 tmux.write_past(pane, self.terminal.sweep)
             if pane.client != before.client:

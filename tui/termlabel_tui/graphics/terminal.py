@@ -51,8 +51,8 @@ def questions(environ: Mapping[str, str], pane: Pane | None) -> str:
     ):
         return ("" if term == "linux" else ASK_NAME) + ASK_ATTRIBUTES
     # tmux draws the colors itself. It knows the name too, but not yet just after an attach.
-    direct = ASK_NAME if pane else ASK_NAME + ASK_KITTY + ASK_COLOR
-    return direct + ASK_ITERM2 + ASK_UNIT + ASK_CELL + ASK_SIXEL_LIMITS + ASK_ATTRIBUTES
+    direct = "" if pane else ASK_KITTY + ASK_COLOR
+    return ASK_NAME + ASK_ITERM2 + ASK_UNIT + ASK_CELL + direct + ASK_SIXEL_LIMITS + ASK_ATTRIBUTES
 
 
 def identify(

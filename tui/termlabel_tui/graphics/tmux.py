@@ -3,7 +3,7 @@
 import os
 import subprocess
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -14,7 +14,9 @@ _FIELDS = (
     "client_height", "client_cell_width", "client_cell_height", "session_attached", "status",
     "status-position", "window_active", "window_zoomed_flag", "window_layout", "pane_left",
     "pane_top", "pane_active", "pane_in_mode", "version", "client_tty", "client_utf8",
+    "client_activity", "session_stack",
 )  # fmt: skip
+_LAYOUT = ("window_layout", "client_width", "client_height", "session_stack")
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,9 @@ class Pane:
     focused: bool = False
     """Whether the terminal's replies come to us. Otherwise they would be typed in another pane."""
     layout: str = ""
+    """Changes when tmux has redrawn the window."""
+    last_input: int = field(default=0, compare=False)
+    """The second at which the terminal last sent anything, to any pane or to tmux itself."""
 
 
 def inside() -> bool:
@@ -74,7 +79,8 @@ def read_pane(answer: str) -> Pane:
         corner=(number("pane_left"), number("pane_top") + above),
         visible=visible,
         focused=visible and active,
-        layout=" ".join(fields[n] for n in ("window_layout", "client_width", "client_height")),
+        layout=" ".join(fields[name] for name in _LAYOUT),
+        last_input=number("client_activity"),
     )
 
 
