@@ -22,7 +22,9 @@ from termlabel.seeding import shuffled
 
 INPUTS: tuple[Input, ...] = ("quick", "sharp")
 MOST_SUPPORT, MOST_FOCUS = 4096, 20_000
-_WIDTH = 768
+_WIDTH = 1152
+_REACH = 1.0
+_QUICK = 0.5
 _SPARE_SLOTS = 4000
 _SELF_TRAINING_SAMPLE = 3000
 
@@ -119,7 +121,7 @@ class CloseTrainer:
         # The large picture shows more, so it starts with the larger say.
         usual = np.concatenate(
             [
-                np.full(sum(each.widths), 1.0 if name == "sharp" else 0.5, np.float32)
+                np.full(sum(each.widths), 1.0 if name == "sharp" else _QUICK, np.float32)
                 for name, each in self._projections.items()
             ]
         )
@@ -132,6 +134,7 @@ class CloseTrainer:
             widths,
             energies(sample, widths),
         )
+        scales *= _REACH
         self._lens = Lens(self._projections, usual * scales)
         self._self_training = SelfTraining(sample * scales)
         rows_held = min(self._capacity, MOST_SUPPORT)

@@ -8,7 +8,7 @@ from termlabel.arrays import Floats, Ints
 from termlabel.learners.ridge import held_out
 from termlabel.learners.trainer import HeldOut
 
-_NOISE = 0.1
+NOISE = 0.2
 _ROWS_AT_ONCE = 256
 
 
@@ -69,7 +69,7 @@ class Support:
         start, end = len(self.items), len(self.items) + len(vectors)
         factor = self._factor[:start, :start]
         across = kernel(vectors, self.vectors) @ factor.T
-        rest = kernel(vectors, vectors) - across @ across.T + _NOISE * np.eye(len(vectors))
+        rest = kernel(vectors, vectors) - across @ across.T + NOISE * np.eye(len(vectors))
         corner = np.linalg.inv(np.linalg.cholesky(rest)).astype(np.float32)
         rows = self._factor[start:end, :end]
         rows[:, :start], rows[:, start:] = -corner @ across @ factor, np.tril(corner)

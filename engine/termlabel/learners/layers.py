@@ -7,7 +7,7 @@ from termlabel.learners.projection import spans
 from termlabel.learners.trainer import Lesson
 from termlabel.seeding import lots
 
-_SAMPLE, _MOST_CLASSES = 320, 64
+_SAMPLE, _MOST_CLASSES = 600, 100
 _FEWEST = 4
 _STEPS = 12
 # The precision of the normal prior on each log weight.
@@ -17,7 +17,7 @@ _NOISE = 0.05
 
 def worth_reweighing(labels: int, before: int) -> bool:
     """Small samples are cheap and change the weights most."""
-    return labels >= before * (1.4 if before < _SAMPLE / 2 else 2 if before < _SAMPLE else 5)
+    return labels >= before * (1.5 if before < _SAMPLE / 6 else 2 if before < _SAMPLE else 5)
 
 
 def weighing_sample(lesson: Lesson, seed: int) -> Ints:

@@ -14,6 +14,8 @@ from termlabel.features.inputs import Table
 SAMPLE = 4096
 # A part wider than this gets its leading components by subspace iteration.
 _WIDEST_EXACT, _KEPT_OF_A_WIDE_PART = 512, 384
+# Evening out the variances a little lets small components, which hold fine detail, count.
+_WHITENING, _FLOOR = 0.35, 0.003
 _ROWS_AT_ONCE = 512
 
 
@@ -36,7 +38,9 @@ class Projection:
             values *= scale
             basis, variances = principal_axes(values, _KEPT_OF_A_WIDE_PART)
             total = max(float(variances.sum()), 1e-3)
-            bases.append(scale[:, None] * basis / np.sqrt(total))
+            gains = (variances + _FLOOR * total) ** (-_WHITENING / 2)
+            gains /= np.sqrt(max(float(variances @ gains**2), 1e-3))
+            bases.append(scale[:, None] * basis * gains)
             shares.append(variances / total)
         weights = _usual_weights(len(table.parts))
         merits = [share * weight for share, weight in zip(shares, weights, strict=True)]

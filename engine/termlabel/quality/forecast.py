@@ -17,7 +17,7 @@ _LEARNING = 0.2
 _MIXTURE_COST = 0.35
 _HOPELESS = 0.8
 # The true errors may be these multiples of the estimate.
-_DOUBT = np.array([0.75, 1.0, 1.25])
+_DOUBT = np.array([0.65, 0.9, 1.15])
 
 
 @dataclass(frozen=True)

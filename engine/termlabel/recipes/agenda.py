@@ -89,7 +89,7 @@ class Agenda:
         others = self.count - self._proofs
         places = []
         for place in range(length):
-            quota = 0.4 * math.sqrt(others + place) + 0.015 * (others + place)
+            quota = 0.4 * math.sqrt(others + place) + 0.008 * (others + place)
             if self._checks + len(places) + 1 <= quota and (not places or place > places[-1] + 2):
                 places.append(place)
         order = self._check_order

@@ -19,7 +19,7 @@ from termlabel.session.state import State
 
 _USUAL_TARGETS = (0.95, 0.98, 0.99)
 # Errors that no model suspects, as a share of those allowed.
-_UNSUSPECTED = 0.05
+_UNSUSPECTED = 0.03
 # More open items than this outside a round are cheaper to take into a new one than to ask.
 _MOST_STRAYS = 20
 _LABELS_PER_CLASS = 3

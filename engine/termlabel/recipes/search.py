@@ -22,7 +22,7 @@ _LEAST_PATIENCE, _MOST_PATIENCE = 4, 100
 # A declared class is given up after this share of the folder has shown no new class.
 _UNSEEN_SHARE, _LEAST_FOR_UNSEEN, _MOST_FOR_UNSEEN = 0.04, 12, 600
 # The share of the answers that goes to classes that nobody has declared.
-_NOVEL_SHARE = 0.015
+_NOVEL_SHARE = 0.008
 
 
 class Search:

@@ -3,7 +3,7 @@ import pytest
 
 from termlabel.features.inputs import Table
 from termlabel.learners import probe_trainer
-from termlabel.learners.kernel import Likenesses, Support, kernel
+from termlabel.learners.kernel import NOISE, Likenesses, Support, kernel
 from termlabel.learners.layers import column_scales, energies
 from termlabel.learners.plain import PlainClassifier
 from termlabel.learners.probe import Probe
@@ -83,7 +83,7 @@ def test_the_kernel_model_is_the_same_after_any_history_of_labels_and_slots():
         likenesses.forget(support.become(labeled, vectors.__getitem__))
         own, focus = vectors[support.items], rng.permutation(200)[:50]
         dual, judged = support.solve(wanted[support.items], 0, np.full(len(own), -1))
-        inverse = np.linalg.inv(kernel(own, own) + 0.1 * np.eye(len(own)))
+        inverse = np.linalg.inv(kernel(own, own) + NOISE * np.eye(len(own)))
         np.testing.assert_allclose(dual, inverse @ wanted[support.items], atol=2e-3)
         misses = wanted[support.items] - judged.scores
         np.testing.assert_allclose(misses, dual / inverse.diagonal()[:, None], atol=2e-3)
