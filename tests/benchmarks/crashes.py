@@ -8,7 +8,6 @@ A session lives through many kills in a row. Its simulated answers are keyed int
 import argparse
 import os
 import random
-import re
 import shutil
 import signal
 import subprocess
@@ -21,11 +20,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from termlabel.session.registry import is_session
-from tests.benchmarks.crashes_audit import Audit, processes_of, wait_until
-from tests.folders import tinted_folder
+from tests.benchmarks.crashes_audit import (
+    CLASSES,
+    Audit,
+    marked_folder,
+    picture_on,
+    processes_of,
+    wait_until,
+)
 from tests.terminal import TERMLABEL, Pty
 
-CLASSES = ("red", "blue")
 PHASES = ("labeling", "embedding", "import", "export", "starting")
 MIX = (35, 20, 20, 20, 5)
 
@@ -35,7 +39,7 @@ _LOADED = (
     "import termlabel.exchange.formats.imagefolder; from termlabel_tui.cli.app import main;"
     "print(flush=True); main()"
 )
-_CAPTION = re.compile(r"^ *((?:red|blue)/\d+\.png)", re.MULTILINE)
+_RETRY_SECONDS = 3
 _MOST_LABELS = 150
 
 
@@ -44,7 +48,7 @@ class Rig:
         self.rng = random.Random(seed)
         self.tally = Counter()
         self._scratch, self._model = scratch, model
-        self._folder = tinted_folder(scratch / "squares", 120, CLASSES, seed)
+        self._folder = marked_folder(scratch / "squares", seed)
         self._audit = Audit(self._folder, scratch, model)
         self._session = self._audit.session
         self._places = {
@@ -84,7 +88,7 @@ class Rig:
         with self._screen() as screen:
             wait_until(lambda: screen.frames, "a picture", screen)
             if self.rng.random() < 0.5:  # so that the kill meets a retraining
-                wait_until(lambda: "ready" in screen.screen.text, "the engine", screen)
+                wait_until(lambda: b"ready" in screen.output, "the engine", screen)
             for _ in range(self.rng.randint(1, 4)):
                 self._answer(screen)
             unsure = self._last_key(screen, self.rng.expovariate(1 / 0.02))
@@ -121,38 +125,46 @@ class Rig:
         self._audit.check_labels(unsure or {})
         self.tally["cached rows compared"] += self._audit.check_cache()
 
-    def _press(self, screen):
-        """Key the right class. Returns the label, and a test of whether the screen moved on."""
-        shown = wait_until(lambda: _CAPTION.search(screen.screen.text), "a caption", screen)[1]
-        label = shown.partition("/")[0]
-        pressed = screen.press(str(1 + CLASSES.index(label)))
+    def _answer(self, screen):
+        """Key the class of the picture that shows, until another one does."""
+        shown = wait_until(lambda: picture_on(screen), "a picture", screen)
+        screen.press(_key_for(shown))
+        self._wait_for_next(screen, shown)
+
+    def _wait_for_next(self, screen, shown):
+        again_at = time.monotonic() + _RETRY_SECONDS
 
         def moved_on():
-            caption = _CAPTION.search(screen.screen.text)
-            return screen.frames[-1].time > pressed, bool(caption) and caption[1] != shown
+            nonlocal again_at
+            late = time.monotonic() > again_at
+            if picture_on(screen) != shown:
+                return True
+            if late:  # a starved screen ignores a key that it reads together with its picture
+                screen.send(_key_for(shown))
+                again_at = time.monotonic() + _RETRY_SECONDS
+                self.tally["keys pressed again"] += 1
+            return False
 
-        return {shown: label}, moved_on
-
-    def _answer(self, screen):
-        label, moved_on = self._press(screen)
-        wait_until(lambda: all(moved_on()), "the next picture", screen)
-        self._audit.labels |= label
-        self.tally["labels accepted"] += 1
+        wait_until(moved_on, "the next picture", screen)
+        self._accepted(shown)
 
     def _last_key(self, screen, delay):
         """Returns its label, which may or may not be saved unless the screen moved on."""
-        label, moved_on = self._press(screen)
+        shown = wait_until(lambda: picture_on(screen), "a picture", screen)
+        screen.press(_key_for(shown))
         time.sleep(delay)
         if self._kill(screen, self.rng.choice(["screen", "engine", "both"])) == "engine":
-            wait_until(lambda: all(moved_on()), "the next picture", screen)
-            self._audit.labels |= label
+            self._wait_for_next(screen, shown)
             self._answer(screen)
             screen.press("q")
             self._wait_for_end(screen)
-        if any(moved_on()):
-            self._audit.labels |= label
-            self.tally["labels accepted"] += 1
-        return label
+        elif picture_on(screen) != shown:
+            self._accepted(shown)
+        return {shown: os.path.dirname(shown)}
+
+    def _accepted(self, path):
+        self._audit.labels[path] = os.path.dirname(path)
+        self.tally["labels accepted"] += 1
 
     def _kill(self, screen, whom):
         pid, how = screen.process.pid, self.rng.choice([signal.SIGKILL, signal.SIGHUP])
@@ -179,7 +191,8 @@ class Rig:
         finally:
             for left in processes_of(pid, self._session):
                 os.kill(left, signal.SIGKILL)
-        assert b"Traceback" not in screen.output, screen.output[-2000:]
+        _, crashed, how = bytes(screen.output).partition(b"Traceback")
+        assert not crashed, how.decode(errors="replace")
 
     def _interrupt(self, name, *arguments):
         """Says whether the command finished first."""
@@ -203,6 +216,10 @@ class Rig:
         """Keep the kills spread over the whole task on any machine: about one in five is late."""
         self._spans[name] *= 0.75 if finished else 1.075
         self.tally["kills after the task's end"] += finished
+
+
+def _key_for(path):
+    return str(1 + CLASSES.index(os.path.dirname(path)))
 
 
 def main():

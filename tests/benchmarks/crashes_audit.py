@@ -1,12 +1,15 @@
 """What must hold after every kill, checked from outside the killed processes."""
 
 import os
+import re
 import sqlite3
 import time
 from contextlib import closing, suppress
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from termlabel.features.cache import FeatureCache
 from termlabel.features.extractor import Extractor
@@ -16,7 +19,31 @@ from termlabel.standing import Standing
 from termlabel.supply import Supply
 from tests.engine.exchange.sessions import csv_rows, human_labels
 
+CLASSES = ("red", "blue")
+
 _PATIENCE = 120
+_MARK = re.compile(rb"48;2;(?:201;(\d+);41|41;(\d+);201)m")
+
+
+def marked_folder(root, seed):
+    """The color of each picture's top half spells its name. The rest tells features apart."""
+    rng = np.random.default_rng(seed)
+    for name, (red, blue) in zip(CLASSES, ((201, 41), (41, 201)), strict=True):
+        (root / name).mkdir(parents=True)
+        for number in range(120):
+            pixels = rng.integers(0, 180, (4, 4, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+            pixels[:16] = red, number, blue
+            Image.fromarray(pixels).save(root / name / f"{number}.png")
+    return root
+
+
+def picture_on(screen):
+    """The file whose pixels last reached the terminal. A frame alone may be a mere repaint."""
+    ends = [0, *(frame.end for frame in screen.frames)]
+    for start, end in reversed(list(pairwise(ends))):
+        if mark := _MARK.search(bytes(screen.output[start:end])):
+            return f"{CLASSES[mark.lastindex - 1]}/{int(mark[mark.lastindex])}.png"
+    return None
 
 
 def wait_until(condition, what, screen):
