@@ -41,7 +41,7 @@ _MISHAPS: tuple[tuple[float, Callable[[Image.Image], Image.Image]], ...] = (
     (0.5, ImageOps.mirror),
     (0.1, lambda view: view.convert("L").convert("RGB")),
     (0.1, lambda view: view.reduce(8).resize(view.size, Image.Resampling.BILINEAR)),
-    (0.06, lambda view: Image.merge("RGB", view.split()[::-1])),
+    (0.06, lambda view: view.point(lambda level: level * 0.5)),
     (0.06, ImageOps.flip),
     (0.06, lambda view: view.transpose(Image.Transpose.ROTATE_90)),
 )

@@ -17,7 +17,7 @@ from termlabel_tui.panels.ink import MUTED, WARN, Line
 from termlabel_tui.screens.browse import BrowseScreen
 from termlabel_tui.screens.grid import GridScreen
 from termlabel_tui.screens.keyed import RosterKeys
-from termlabel_tui.screens.prompt import Prompt
+from termlabel_tui.screens.prompt import Prompt, listed
 from termlabel_tui.screens.working import WorkScreen
 from termlabel_tui.widgets.panel import Panel
 from termlabel_tui.widgets.roster import Roster
@@ -58,7 +58,7 @@ class ClassesScreen(WorkScreen, RosterKeys):
     async def action_add(self) -> None:
         def add(text: str) -> None:
             classes = self.work.session.classes
-            events = classes.additions(name for name in text.split(",") if name.strip())
+            events = classes.additions(listed(text))
             if not events:
                 raise UserError("That adds no class. Give a name that is not taken.")
             if self._change(events, f"Added {ink.counted(len(events), 'class', 'classes')}."):

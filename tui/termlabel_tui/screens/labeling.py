@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 
-from termlabel.session.events import SKIPPED, Question
+from termlabel.session.events import SKIPPED, UNUSABLE, Question
 from termlabel.standing import percent
 from termlabel_tui import keymap
 from termlabel_tui.panels import guesses, ink, progress
@@ -20,6 +20,10 @@ from termlabel_tui.widgets.picture import PictureView
 from termlabel_tui.workspace import Workspace
 
 _AHEAD = 3
+_COSTS = {
+    SKIPPED: "A skipped check counts as an error until answered.",
+    UNUSABLE: "An unusable check counts as an error.",
+}
 
 
 class LabelScreen(HubScreen):
@@ -65,15 +69,16 @@ class LabelScreen(HubScreen):
     def give(self, value: int) -> None:
         if self._question and self._question == self.work.desk.current and self.view.seen:
             if self.work.attempt(partial(self.work.desk.answer, value)):
-                self.remark, self._last_shown = "", self._shown
+                scored = self._question.reason in ("check", "proof")
+                self.remark = _COSTS.get(value, "") if scored else ""
+                self._last_shown = self._shown
             self._show_question()
 
     def notices(self) -> list[str]:
-        notices = self.work.notices
-        return super().notices() or [
-            *notices[:-1],
-            *(f"{last}  [{self.key('close')} closes this]" for last in notices[-1:]),
-        ]
+        notices = super().notices() or self.work.notices.copy()
+        if notices:
+            notices[-1] += f"  [{self.key('close')} closes this]"
+        return notices
 
     def offers(self, action: str) -> bool:
         return bool(self._choices()) if action == "accept" else super().offers(action)
@@ -115,15 +120,7 @@ class LabelScreen(HubScreen):
             self.say(f"{why}: pick the class yourself.")
 
     def action_skip(self) -> None:
-        question, seen = self._question, self.work.session.ledger.seen
         self.give(SKIPPED)
-        if (
-            question
-            and question.reason in ("check", "proof")
-            and seen < self.work.session.ledger.seen
-        ):
-            self.remark = "A skipped check counts as an error until answered."
-            self._caption.redraw()
 
     def action_undo(self) -> None:
         self.remark, self._going_on = self.work.undo(), True

@@ -15,13 +15,12 @@ from termlabel.session.store import Session
 from termlabel.standing import Standing, percent
 from termlabel.text import printable
 from termlabel_tui import keymap
-from termlabel_tui.cli.options import class_names
 from termlabel_tui.panels import ink, progress
 from termlabel_tui.panels.ink import BAD, BOLD, GOOD, HUMAN, MUTED, PLAIN, Line
 from termlabel_tui.screens.figures import WatchScreen
 from termlabel_tui.screens.folders import FolderPicker
 from termlabel_tui.screens.keyed import KeyedScreen, RosterKeys
-from termlabel_tui.screens.prompt import Prompt
+from termlabel_tui.screens.prompt import Prompt, listed
 from termlabel_tui.watcher import Watcher
 from termlabel_tui.widgets.panel import Panel
 from termlabel_tui.widgets.roster import Roster
@@ -71,7 +70,7 @@ class SessionsScreen(KeyedScreen, RosterKeys):
 
     async def action_new(self) -> None:
         def start(folder: Path, text: str) -> None:
-            self.app.exit(opening.create(folder, class_names(text)))
+            self.app.exit(opening.create(folder, listed(text)))
 
         def ask_classes(folder: Path | None) -> None:
             if folder:
