@@ -1,6 +1,6 @@
 """Folder to features: termlabel against a stock timm loop and a tuned one, on the same cores.
 
-    python -m tests.benchmarks.embedding FOLDER [--timed 512] [--photos 64] [--probe 1500]
+    python -m tests.benchmarks.embedding FOLDER [--timed 512] [--photos 64] [--probe 1000]
 
 FOLDER has one subfolder a class. Loading a model is left out of every rate.
 """
@@ -11,6 +11,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import timm
@@ -20,6 +21,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 from torch.utils.data import DataLoader, Dataset
 
 from termlabel.features.cores import usable_cores
@@ -29,6 +31,7 @@ from termlabel.features.weights import SMALL
 from termlabel.media.scan import is_sound, scan
 
 CORES = usable_cores()
+WIDTH = 384
 TYPES = {"int8": torch.int8, "bf16": torch.bfloat16, "fp32": torch.float32}
 
 
@@ -79,8 +82,7 @@ def ours(input, model=SMALL):
     warm = Extractor(model, "cpu", CORES)
 
     def run(paths):
-        with tempfile.TemporaryDirectory() as empty:
-            os.environ["TERMLABEL_CACHE"] = empty
+        with tempfile.TemporaryDirectory() as empty, patch.dict(os.environ, TERMLABEL_CACHE=empty):
             warm._caches.clear()
             rows = np.concatenate([batch.rows for batch in warm.embed(input, enumerate(paths))])
             return warm.cache(input).values[rows].astype(np.float32)
@@ -117,7 +119,7 @@ def peak(precision):
         return sum(pool.map(best, range(CORES)))
 
 
-def operations(side, width=384, depth=12, patch=14):
+def operations(side, width=WIDTH, depth=12, patch=14):
     """The multiplications and additions of DINOv2-S's matrix products, for one picture."""
     tokens = (side // patch) ** 2 + 1
     block = tokens * 12 * width**2 + 2 * tokens**2 * width
@@ -151,15 +153,23 @@ def compare(title, paths, slow_paths):
 
 def probe(paths):
     """The same logistic regression on each loop's features, by five-fold cross-validation."""
-    runs = {"termlabel, first pass": ours("quick"), "termlabel, second pass": ours("sharp")}
-    runs["termlabel, weight-free"] = ours("quick", "weight-free")
+    quick, sharp = ours("quick")(paths), ours("sharp")(paths)
+    last_class_token = slice(-2 * WIDTH, -WIDTH)
+    features = {
+        "termlabel, first pass, every layer": quick,
+        "termlabel, first pass, last class token": quick[:, last_class_token],
+        "termlabel, second pass, every layer": sharp,
+        "termlabel, second pass, last class token": sharp[:, last_class_token],
+        "termlabel, weight-free": ours("quick", "weight-free")(paths),
+    }
     if not is_sound(paths[0]):
-        runs |= {"Stock timm": stock(), "Tuned timm": tuned(16)}
+        features |= {"Stock timm": stock()(paths), "Tuned timm": tuned(16)(paths)}
     classes = [path.parent.name for path in paths]
     print(f"\n| Probe on {len(paths):,} files | Accuracy |\n|---|---|")
-    for name, run in runs.items():
+    for name, vectors in features.items():
         head = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=1000))
-        accuracy = cross_val_score(head, np.asarray(run(paths)), classes, cv=5).mean()
+        with threadpool_limits(1):
+            accuracy = cross_val_score(head, np.asarray(vectors), classes, cv=5).mean()
         print(f"| {name} | {accuracy:.3f} |", flush=True)
 
 
