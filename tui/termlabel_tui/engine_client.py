@@ -3,7 +3,6 @@
 import asyncio
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Literal
@@ -108,9 +107,10 @@ class EngineClient:
             self._process = None
             for id_ in list(self._searches):
                 self._reply(id_, None)
-            with suppress(ProcessLookupError):
-                process.kill()  # it writes only caches, which are safe against this
-            await process.communicate()
+            # Kills it, which its caches are safe against, and closes the pipes with no waiting:
+            # asyncio has no public call for that, and quitting may cancel the wait below.
+            process._transport.close()  # type: ignore[attr-defined]
+            await process.wait()
 
     def _reply(self, id_: int, questions: list[Question] | None) -> None:
         if (future := self._searches.get(id_)) and not future.done():
