@@ -23,7 +23,8 @@ from termlabel.seeding import shuffled
 INPUTS: tuple[Input, ...] = ("quick", "sharp")
 MOST_SUPPORT, MOST_FOCUS = 4096, 20_000
 _WIDTH = 1152
-_REACH = 1.0
+# While labels are few, the self-trained prior knows more than any one of them.
+_NOISE, _EARLY_NOISE = 0.18, 12.0
 _QUICK = 0.5
 _SPARE_SLOTS = 4000
 _SELF_TRAINING_SAMPLE = 3000
@@ -134,11 +135,10 @@ class CloseTrainer:
             widths,
             energies(sample, widths),
         )
-        scales *= _REACH
         self._lens = Lens(self._projections, usual * scales)
         self._self_training = SelfTraining(sample * scales)
         rows_held = min(self._capacity, MOST_SUPPORT)
         slots = min(self._capacity, MOST_FOCUS + _SPARE_SLOTS)
-        self._support = Support(rows_held, len(scales))
+        self._support = Support(rows_held, len(scales), _NOISE + _EARLY_NOISE / (len(lesson) + 8))
         self._likenesses = Likenesses(self._support, rows_held, slots, len(scales))
         self._weighed_on = len(lesson)

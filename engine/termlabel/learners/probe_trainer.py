@@ -67,6 +67,7 @@ class ProbeTrainer:
         self._first = FirstTrainer()
         self._close = CloseTrainer(options.seed)
         self._passed_over: Ints = np.empty(0, np.int64)
+        self._last: _Judged | None = None
 
     def batch(self, labels: int) -> int:
         return min(max(1, labels // 14), 120)
@@ -74,10 +75,12 @@ class ProbeTrainer:
     def train(
         self, lesson: Lesson, space: Space, tables: Tables, offered: tuple[Input, ...]
     ) -> Trained:
-        head, held_out = self._first.fit(lesson, space)
+        first = self._first.fit(lesson, space, self._teacher(lesson, space, tables))
+        head, held_out = first.head, first.held_out
         leads, scores = _sweep(head, space)
         sharpness = pooled_sharpness(held_out.scores, lesson.targets, leads[space.ready])
         held_out = replace(held_out, scores=held_out.scores * sharpness)
+        sharpness = first.sharpness or sharpness
         cutoff = self._cutoff(leads[space.ready] * sharpness, lesson) / sharpness
         focus = np.flatnonzero(space.ready & (leads < cutoff))[:MOST_FOCUS]
         rows = self._supporting(lesson, held_out) if len(focus) else focus
@@ -105,14 +108,28 @@ class ProbeTrainer:
             look, close = replace(look, sharpness=factor), close * factor
             held_out = held_out.amended(rows, replace(closer, scores=closer.scores * factor))
         probe = Probe(space.projection, head, sharpness, cutoff, look, lesson.classes)
+        self._last = _Judged(probe, space, known, scores, place, close)
         return Trained(
             probe,
-            _Judged(probe, space, known, scores, place, close),
+            self._last,
             calibrated=True,
             held_out=held_out,
             wants={"sharp": lacking} if len(lacking) else {},
             stale_after=max(len(focus), 500) if look else min(len(lacking), len(labeled) + 200),
         )
+
+    def _teacher(self, lesson: Lesson, space: Space, tables: Tables) -> Floats | None:
+        """The last model's view of the space's sample, if the large pictures had a say in it."""
+        last = self._last
+        if (
+            last is None
+            or last.probe.look is None
+            or "sharp" not in last.probe.look.lens.projections
+        ):
+            return None
+        if last.probe.classes != lesson.classes or last.probe.projection is not space.projection:
+            return None
+        return last(tables, space.sample)
 
     def _cutoff(self, leads: Floats, lesson: Lesson) -> float:
         """The lead, in log odds, under which an item is in the focus."""

@@ -42,13 +42,17 @@ def pooled_sharpness(held_out: Floats, targets: Ints, leads: Floats) -> float:
     return max(_FROM_FIT * fitted * count / (count + 10), corrected * count / (count + 2 * classes))
 
 
-def sharpness(scores: Floats, targets: Ints, usual: float, strength: float = 4.0) -> float:
+def sharpness(scores: Floats, targets: Ints | Floats, usual: float, strength: float = 4.0) -> float:
     """The factor on held-out scores that best explains the targets: one over the temperature.
 
-    Its logarithm has a normal prior around `usual`, with precision `strength`.
+    Its logarithm has a normal prior around `usual`, with precision `strength`. A target is a
+    column, or a row of probabilities.
     """
     behind = scores - scores.max(axis=1, keepdims=True)
-    given = behind[np.arange(len(targets)), targets].sum()
+    if targets.ndim > 1:
+        given = (behind * targets).sum()
+    else:
+        given = np.take_along_axis(behind, targets[:, None].astype(np.intp), 1).sum()
     factor = usual
     for _ in range(12):
         chances = np.exp(factor * behind)

@@ -25,5 +25,5 @@ def held_out(state: State, table: Table, groups: Ints | None = None) -> tuple[Le
         return lesson, np.ones((len(lesson), len(lesson.classes)), np.float32)
     space = Space(state.options.seed)
     space.update(table, labeled)
-    scores = FirstTrainer().fit(lesson, space)[1].scores
+    scores = FirstTrainer().fit(lesson, space).held_out.scores
     return lesson, softmax(scores * sharpness(scores, lesson.targets, _USUAL_SHARPNESS))

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import partial
 from pkgutil import resolve_name
 
 import numpy as np
@@ -37,17 +36,15 @@ class Stage:
 
     def judge(self, table: Table, items: Ints) -> Predictions:
         """This model's predictions for `items`, and for those that it was asked about before."""
-        predict = partial(self.classifier.predict, {self.classifier.input: table})
-        trained = Trained(self.classifier, predict)
+        tables = {self.classifier.input: table}
         if self._opinion is None:
             none, blank = np.empty(0, np.int32), Predictions.blank(0)
+            trained = Trained(self.classifier, self.classifier.predict)
             lesson = Lesson(none, none, self.classifier.classes, none)
             self._opinion = Opinion(self.model, lesson, trained, None, blank, blank.confidence)
         wanted = np.zeros(len(table.rows), np.bool_)
         wanted[items] = True
-        self._opinion = replace(self._opinion, trained=trained).covering(
-            wanted & table.ready, margin
-        )
+        self._opinion = self._opinion.covering(tables, wanted & table.ready, items[:0], margin)
         return self._opinion.predictions
 
     def verdicts_with(self, buffer: Ints, judged: Predictions, threshold: float) -> Predictions:

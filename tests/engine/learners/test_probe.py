@@ -3,7 +3,7 @@ import pytest
 
 from termlabel.features.inputs import Table
 from termlabel.learners import probe_trainer
-from termlabel.learners.kernel import NOISE, Likenesses, Support, kernel
+from termlabel.learners.kernel import Likenesses, Support, kernel
 from termlabel.learners.layers import column_scales, energies
 from termlabel.learners.plain import PlainClassifier
 from termlabel.learners.probe import Probe
@@ -76,14 +76,14 @@ def test_held_out_scores_are_those_of_a_fit_without_the_group(width):
 def test_the_kernel_model_is_the_same_after_any_history_of_labels_and_slots():
     rng = RNG(0)
     vectors = (rng.normal(size=(200, 6)) / 2).astype(np.float16).astype(np.float32)
-    wanted, support = one_hot(np.arange(200) % 2, 2), Support(80, 6)
+    wanted, support = one_hot(np.arange(200) % 2, 2), Support(80, 6, 0.1)
     likenesses = Likenesses(support, 80, 70, 6)
     items = rng.permutation(200)
     for labeled in (items[:20], items[:50], items[:45], items[3:60], items[:80]):
         likenesses.forget(support.become(labeled, vectors.__getitem__))
         own, focus = vectors[support.items], rng.permutation(200)[:50]
         dual, judged = support.solve(wanted[support.items], 0, np.full(len(own), -1))
-        inverse = np.linalg.inv(kernel(own, own) + NOISE * np.eye(len(own)))
+        inverse = np.linalg.inv(kernel(own, own) + 0.1 * np.eye(len(own)))
         np.testing.assert_allclose(dual, inverse @ wanted[support.items], atol=2e-3)
         misses = wanted[support.items] - judged.scores
         np.testing.assert_allclose(misses, dual / inverse.diagonal()[:, None], atol=2e-3)
