@@ -24,8 +24,7 @@ INPUTS: tuple[Input, ...] = ("quick", "sharp")
 MOST_SUPPORT, MOST_FOCUS = 4096, 20_000
 _WIDTH = 1152
 # While labels are few, the self-trained prior knows more than any one of them.
-_NOISE, _EARLY_NOISE = 0.18, 12.0
-_QUICK = 0.5
+_NOISE, _EARLY_NOISE = 0.2, 16.0
 _SPARE_SLOTS = 4000
 _SELF_TRAINING_SAMPLE = 3000
 
@@ -81,6 +80,9 @@ class CloseLook:
 class CloseTrainer:
     """Keeps its arithmetic from one training to the next, until the layers are weighed anew."""
 
+    _lens: Lens
+    _likenesses: Likenesses
+
     def __init__(self, seed: int) -> None:
         self._seed = seed
         self._projections: dict[Input, Projection] = {}
@@ -122,7 +124,7 @@ class CloseTrainer:
         # The large picture shows more, so it starts with the larger say.
         usual = np.concatenate(
             [
-                np.full(sum(each.widths), 1.0 if name == "sharp" else _QUICK, np.float32)
+                np.full(sum(each.widths), 1.0 if name == "sharp" else 0.5, np.float32)
                 for name, each in self._projections.items()
             ]
         )
@@ -135,10 +137,13 @@ class CloseTrainer:
             widths,
             energies(sample, widths),
         )
-        self._lens = Lens(self._projections, usual * scales)
+        lens = Lens(self._projections, usual * scales)
         self._self_training = SelfTraining(sample * scales)
         rows_held = min(self._capacity, MOST_SUPPORT)
         slots = min(self._capacity, MOST_FOCUS + _SPARE_SLOTS)
         self._support = Support(rows_held, len(scales), _NOISE + _EARLY_NOISE / (len(lesson) + 8))
-        self._likenesses = Likenesses(self._support, rows_held, slots, len(scales))
-        self._weighed_on = len(lesson)
+        if self._weighed_on:
+            self._likenesses.rescale(self._support, lens.scales / self._lens.scales)
+        else:
+            self._likenesses = Likenesses(self._support, rows_held, slots, len(scales))
+        self._lens, self._weighed_on = lens, len(lesson)

@@ -92,6 +92,11 @@ class Likenesses:
         """The support has changed, from this row on."""
         self._rows = min(self._rows, kept)
 
+    def rescale(self, support: Support, factors: Floats) -> None:
+        """The layers were weighed anew, which is cheaper to apply than to project again."""
+        self._support, self._rows = support, 0
+        self._vectors[: self._used] *= factors
+
     def slots(self, items: Ints, vectors_of: Callable[[Ints], Floats]) -> Ints:
         """Make room for `items`, at the cost of others if need be."""
         support, size = self._support.vectors, max(items.max(initial=0), self._items.max()) + 2

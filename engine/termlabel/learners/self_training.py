@@ -13,12 +13,13 @@ from termlabel.learners.linear import Linear, softmax
 from termlabel.learners.projection import principal_axes
 
 _RANK = 128
-_ROUNDS = 3
+_ROUNDS = 5
 _SHARPNESS = 3.2
 _PENALTY = 0.5
 # The whole unlabeled sample weighs as much as this many labels.
 _UNLABELED = 1000.0
-_TRUST = 0.8
+# The prior is taken whole at first, and by this share once labels outnumber the few.
+_TRUST, _FEW_LABELS = 0.75, 200
 
 
 class SelfTraining:
@@ -40,5 +41,6 @@ class SelfTraining:
             guesses = softmax(scores * (sharpness / (scores.max(axis=1).mean() + 1e-9)))
             weights = shrink * (self._sample.T @ guesses)
             bias = guesses.mean(axis=0) - 1 / wanted.shape[1]
-        weights = _TRUST * (self._axes @ weights)
-        return Linear(weights, _TRUST * bias - self._center @ weights)
+        trust = _TRUST + (1 - _TRUST) * _FEW_LABELS / (_FEW_LABELS + len(wanted))
+        weights = trust * (self._axes @ weights)
+        return Linear(weights, trust * bias - self._center @ weights)

@@ -112,7 +112,8 @@ class Pool:
         if self._threshold is not None and (under := picker.under(state, opinion, self._threshold)):
             return "learning", under
         if 0 < sum(map(len, self._student.wants.values())) <= _FEW_INPUTS:
-            return "learning", []  # they are moments away, and the round should have them
+            # They are moments away, and the round should have them.
+            return "learning", picker.torn(state, opinion)
         return self._look_again(now, "searching")
 
     def _look_again(self, now: _Moment, phase: Phase) -> tuple[Phase, list[Due]] | None:
