@@ -59,11 +59,11 @@ class Support:
         both = (factor @ np.hstack([wanted - prior, wanted])).T @ factor
         dual, plain = np.hsplit(both.T, 2)
 
-        def block(rows: Ints) -> Floats:
+        def unblock(rows: Ints, part: Floats) -> Floats:
             columns = factor[rows.min() :, rows]
-            return columns.T @ columns
+            return np.linalg.solve(columns.T @ columns, part)
 
-        return dual, held_out(wanted, plain, self._diagonal[:count], block, groups)
+        return dual, held_out(wanted, plain, self._diagonal[:count], unblock, groups)
 
     def _append(self, vectors: Floats) -> None:
         start, end = len(self.items), len(self.items) + len(vectors)

@@ -27,38 +27,44 @@ def ridge(vectors: Floats, wanted: Floats, prior: Floats, groups: Ints) -> tuple
     if count < width:
         inverse = np.linalg.inv(inputs @ inputs.T + _PENALTY * np.eye(count, dtype=np.float32))
         weights = inputs.T @ (inverse @ (wanted - prior))
-        judged = held_out(
-            wanted,
-            inverse @ wanted,
-            inverse.diagonal(),
-            lambda rows: inverse[np.ix_(rows, rows)],
-            groups,
-        )
+
+        def unblock(rows: Ints, dual: Floats) -> Floats:
+            return np.linalg.solve(inverse[np.ix_(rows, rows)], dual)
+
+        judged = held_out(wanted, inverse @ wanted, inverse.diagonal(), unblock, groups)
     else:
         inverse = np.linalg.inv(inputs.T @ inputs + _PENALTY * np.eye(width, dtype=np.float32))
         solved = inputs @ inverse
         weights = solved.T @ (wanted - prior)
-        judged = held_out(
-            wanted,
-            wanted - inputs @ (solved.T @ wanted),
-            1 - np.einsum("ij,ij->i", solved, inputs),
-            lambda rows: np.eye(len(rows)) - solved[rows] @ inputs[rows].T,
-            groups,
-        )
+
+        def unblock(rows: Ints, dual: Floats) -> Floats:
+            left, right = solved[rows], inputs[rows].T
+            if len(rows) <= width:
+                return np.linalg.solve(np.eye(len(rows)) - left @ right, dual)
+            # Woodbury's identity, so that a huge group needs no matrix of its own size.
+            return dual + left @ np.linalg.solve(np.eye(width) - right @ left, right @ dual)
+
+        diagonal = 1 - np.einsum("ij,ij->i", solved, inputs)
+        judged = held_out(wanted, wanted - inputs @ (solved.T @ wanted), diagonal, unblock, groups)
     return Linear(weights[:-1], weights[-1] * _BIAS), judged
 
 
 def held_out(
-    wanted: Floats, dual: Floats, diagonal: Floats, block: Callable[[Ints], Floats], groups: Ints
+    wanted: Floats,
+    dual: Floats,
+    diagonal: Floats,
+    unblock: Callable[[Ints, Floats], Floats],
+    groups: Ints,
 ) -> HeldOut:
-    """From the inverse kernel matrix: its product with `wanted`, its diagonal and its blocks.
+    """From the inverse kernel matrix: its product with `wanted`, and its diagonal.
 
+    `unblock` solves with the block of some rows.
     No prior mean has a part in this, since one that is self-trained has seen every label.
     """
     scores = wanted - dual / np.maximum(diagonal, 1e-6)[:, None]
     naive_guesses = scores.argmax(axis=1)
     for rows in _shared(groups):
-        scores[rows] = wanted[rows] - np.linalg.solve(block(rows), dual[rows])
+        scores[rows] = wanted[rows] - unblock(rows, dual[rows])
     return HeldOut(scores, naive_guesses)
 
 

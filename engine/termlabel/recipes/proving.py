@@ -57,6 +57,7 @@ class Navigator:
         self._agenda = agenda
         self._course: Course | None = None
         self._basis: tuple[object, ...] = ()
+        self._set_at = 0
 
     @property
     def checking(self) -> bool:
@@ -77,9 +78,12 @@ class Navigator:
             proof and self._agenda.count // (16 if self.checking else 4),
             state.open.any(),
         )
-        if basis != self._basis:
+        if self._course is None or basis != self._basis:
             self._course, self._basis = set_course(state, opinion, scored, proof), basis
-        return self._course
+            self._set_at = self._agenda.count
+        since = self._agenda.count - self._set_at
+        forecast = [(target, max(1, answers - since)) for target, answers in self._course.forecast]
+        return replace(self._course, forecast=forecast)
 
 
 def set_course(

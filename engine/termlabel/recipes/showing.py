@@ -15,6 +15,8 @@ from termlabel.session.options import Options
 from termlabel.session.predictions import Outlook, Phase, Predictions
 from termlabel.session.state import Round, State
 
+_FEW_PER_CLASS = 3
+
 
 class Showing:
     """`predictions` is a new object only when it has changed."""
@@ -54,6 +56,12 @@ class Showing:
             self.predictions = replace(Predictions.blank(len(state)), groups=student.groups)
             self.classifier, self.model, self.threshold = None, 0, None
             return
+        self.classifier, self.model = opinion.trained.classifier, opinion.number
+        met = len(opinion.lesson.classes) / len(state.classes)
+        if met < 1 and len(opinion.lesson) < _FEW_PER_CLASS * len(state.classes):
+            self.predictions = replace(_hedged(opinion.predictions, met), groups=student.groups)
+            self.threshold = self._fixed
+            return
         margins, judged = opinion.predictions.margin, opinion.judged
         self.threshold = self._fixed
         if self.threshold is None:
@@ -63,7 +71,6 @@ class Showing:
             self.threshold = automatic_threshold(margins[items], opinion.risks(items), allowed)
         auto = judged & (margins >= self.threshold)
         self.predictions = replace(opinion.predictions, auto=auto, groups=student.groups)
-        self.classifier, self.model = opinion.trained.classifier, opinion.number
 
     def hold(self, state: State, held: Round) -> None:
         """Show a round's labels, with its own model's confidences if they are still known."""
@@ -118,3 +125,13 @@ class Showing:
         )
         self._sources = sources
         return same
+
+
+def _hedged(predictions: Predictions, share: float) -> Predictions:
+    """While named classes are still to be met, any item may be of one, and none is auto-labeled."""
+    return replace(
+        predictions,
+        confidence=predictions.confidence * share,
+        runner_up_confidence=predictions.runner_up_confidence * share,
+        further_confidence=predictions.further_confidence * share,
+    )

@@ -62,7 +62,7 @@ def test_more_labels_than_the_close_look_holds_are_thinned(monkeypatch):
     assert (plan.predictions.guess == world.truth).mean() > 0.97
 
 
-@pytest.mark.parametrize("width", [5, 60])
+@pytest.mark.parametrize("width", [2, 5, 60])
 def test_held_out_scores_are_those_of_a_fit_without_the_group(width):
     vectors = RNG(0).normal(size=(30, width)).astype(np.float32) / width**0.5
     wanted, groups = one_hot(np.arange(30) % 3, 3), np.where(np.arange(30) < 4, 7, -1)

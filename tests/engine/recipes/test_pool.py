@@ -34,6 +34,13 @@ def test_an_obvious_folder_shows_everything_in_15_keys_and_is_done_in_100():
     assert len(world.ledger.answers) <= 100
 
 
+def test_nothing_is_auto_labeled_while_a_named_class_is_still_to_be_met():
+    world = easy()
+    bring(world, np.array([0, 1, 200, 201]))
+    predictions = world.plan().predictions
+    assert not predictions.auto.any() and 0.3 < predictions.confidence.max() < 0.7
+
+
 def test_one_seed_gives_one_run():
     def asked(seed):
         world = easy(seed=seed)
