@@ -34,6 +34,8 @@ class Screen:
         self._pending = ""
         self._upload = None
         self.kitty_images = {}
+        self.broken_uploads = 0
+        """Dropped, as kitty drops them. tmux loses chunks around a window switch."""
 
     @property
     def text(self):
@@ -119,7 +121,9 @@ class Screen:
         control, _, payload = command[1:].partition(";")
         keys = dict(pair.split("=") for pair in control.split(","))
         assert len(payload) <= 4096
-        assert not (self._upload and "a" in keys), "a command in the middle of an upload"
+        if self._upload and "a" in keys:
+            self._upload = None
+            self.broken_uploads += 1
         if self._upload and not payload:
             self._upload = None
         elif keys.get("a") == "d":
@@ -132,9 +136,12 @@ class Screen:
             chunks.append(payload)
             if keys["m"] == "0":
                 self._upload = None
-                self.kitty_images[int(first["i"])] = _fitted(
-                    "".join(chunks), first["c"], first["r"]
-                )
+                try:
+                    image = _fitted("".join(chunks), first["c"], first["r"])
+                except (OSError, SyntaxError):
+                    self.broken_uploads += 1
+                else:
+                    self.kitty_images[int(first["i"])] = image
 
     def _iterm2(self, command):
         options, _, payload = command.removeprefix("1337;File=").partition(":")

@@ -3,6 +3,8 @@
 import signal
 import sys
 import time
+from functools import partial
+from statistics import median
 
 import pytest
 
@@ -100,14 +102,22 @@ def test_late_answers_turn_blocks_into_pixels(viewer):
     assert b"48;5;" not in terminal.output[terminal.frames[-1].end :]
 
 
+def holds(terminal, image):
+    held = terminal.screen.kitty_images.values()
+    return any(difference(each.convert("RGB"), image) < 8 for each in held)
+
+
 def test_kitty_holds_the_next_picture_before_the_key(viewer):
     terminal = viewer(KITTY)
-    terminal.wait_for(lambda: len(terminal.screen.kitty_images) >= 2)
-    before = len(terminal.output)
-    terminal.advance("1")
-    assert b"a=T" not in terminal.output[before : terminal.frames[-1].end]
-    for _ in range(8):
-        terminal.advance("1")
+    on_key = []
+    for index in range(1, 10):
+        terminal.wait_for(partial(holds, terminal, scene(index % 8)))
+        before, count = len(terminal.output), len(terminal.new_pictures)
+        terminal.press("1")
+        terminal.wait_for(lambda count=count: len(terminal.new_pictures) > count)
+        on_key.append(terminal.new_pictures[count].end - before)
+    # The median, since a better frame may come ready just as a key is pressed.
+    assert median(on_key) < 10_000
     terminal.wait_to_show(scene(1))
     assert len(terminal.screen.kitty_images) <= 6
 
@@ -139,6 +149,7 @@ def test_a_slow_link_gets_a_quick_frame_then_a_sharper_one_that_a_key_can_cut_sh
     assert next_picture() < 150_000
     coarse = error()
     terminal.wait_for(lambda: error() < 0.8 * coarse)
+    assert terminal.screen.broken_uploads == 0
 
 
 def test_zoom_reaches_the_files_own_pixels_and_the_next_picture_is_whole(viewer, folder):
