@@ -8,6 +8,7 @@ A session lives through many kills in a row. Its simulated answers are keyed int
 import argparse
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -39,6 +40,7 @@ _LOADED = (
     "import termlabel.exchange.formats.imagefolder; from termlabel_tui.cli.app import main;"
     "print(flush=True); main()"
 )
+_FIRST_PASS_DONE = re.compile(b"ready|refining")
 _RETRY_SECONDS = 3
 _MOST_LABELS = 150
 
@@ -88,7 +90,9 @@ class Rig:
         with self._screen() as screen:
             wait_until(lambda: screen.frames, "a picture", screen)
             if self.rng.random() < 0.5:  # so that the kill meets a retraining
-                wait_until(lambda: b"ready" in screen.output, "the engine", screen)
+                wait_until(
+                    lambda: _FIRST_PASS_DONE.search(bytes(screen.output)), "the engine", screen
+                )
             for _ in range(self.rng.randint(1, 4)):
                 self._answer(screen)
             unsure = self._last_key(screen, self.rng.expovariate(1 / 0.02))
