@@ -32,6 +32,8 @@ PEER = {
     ("cifar10", 0.95): 3360,
     ("cifar10", 0.99): 4381,
 }
+# The defaults were tuned on other seeds.
+FIRST_SEED = 10
 
 
 def files_by_class(folder):
@@ -129,7 +131,8 @@ def main():
     runs = list(map(json.loads, kept))
     for strategy, seeds in ((None, given.seeds), ("random", given.random_seeds)):
         for name in given.sets:
-            plans = [(target, strategy, seed) for target in (0.95, 0.99) for seed in range(seeds)]
+            numbers = range(FIRST_SEED, FIRST_SEED + seeds)
+            plans = [(target, strategy, seed) for target in (0.95, 0.99) for seed in numbers]
             measure(given.folder, name, plans, runs, given.keep)
     print_table(runs)
     if given.curves:

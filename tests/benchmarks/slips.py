@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from termlabel.simulation import simulate
-from tests.benchmarks.economy import files_by_class, renamed
+from tests.benchmarks.economy import FIRST_SEED, files_by_class, renamed
 
 
 def main():
@@ -22,7 +22,7 @@ def main():
     with renamed(files_by_class(given.folder)) as folder:
         for rate in (0.0, 0.02):
             runs = [
-                simulate(folder, slip_rate=rate, seed=seed, threads=1)
+                simulate(folder, slip_rate=rate, seed=FIRST_SEED + seed, threads=1)
                 for seed in range(given.seeds)
             ]
             answers = sorted(run.human_labels for run in runs)

@@ -16,7 +16,7 @@ _FROM_FIT, _FROM_SPREAD = 1.05, 2.3
 _LEAST_SPREAD = 0.02
 _RECENT_ANSWERS = 400
 # The model's own estimate of its errors weighs as much as this many errors seen in checks.
-_TRUST = 2.0
+_TRUST = 6.0
 
 
 def lead(scores: Floats) -> Floats:

@@ -16,8 +16,9 @@ _LEARNING = 0.2
 # The mixture of bets grows a little slower than the best single bet would.
 _MIXTURE_COST = 0.35
 _HOPELESS = 0.8
-# The true errors may be these multiples of the estimate.
-_DOUBT = np.array([0.65, 0.9, 1.15])
+# Costs are averaged over these multiples of the estimated errors. They lean low, because a proof
+# that is started too soon can still be mended.
+_DOUBT = np.array([0.6, 0.8, 1.0])
 
 
 @dataclass(frozen=True)
