@@ -62,6 +62,20 @@ async def test_the_engines_news_shows_with_no_key(stage):
         assert len(scene.labels) == 3
 
 
+async def test_an_empty_queue_says_what_it_waits_for_and_then_goes_on(scene):
+    scene.ask((0, "torn"))
+    async with scene.running((120, 30)):
+        await scene.press("1")
+        scene.work.receive(Activity("refining", 4, 5))
+        await until(lambda: "waits for the engine (refining 80%)" in screen_text(scene.app))
+        scene.ask((1, "torn"))
+        await until(
+            lambda: "waits for" not in screen_text(scene.app) and scene.app.screen.view.seen
+        )
+        await scene.press("2")
+    assert scene.labels == {0: "cat", 1: "dog"}
+
+
 async def test_an_unreadable_file_is_named_and_left_out(scene):
     (scene.session.items.folder / "001.png").write_bytes(b"")
     async with scene.running():

@@ -7,12 +7,13 @@ from termlabel_tui.panels.classes import ClassTable
 from termlabel_tui.panels.confusion import confusion
 from termlabel_tui.panels.ink import Line
 
-_ROOMY = 28
+# The height, beyond two rows a class, from which the forecasts and the curve get rows of their own.
+_ROOMY = 17
 _MOST_PAIRS = 6
 
 
 def overview(standing: Standing, legend: Legend, width: int, height: int) -> list[Line]:
-    roomy, history = height >= _ROOMY, scores.History(standing)
+    roomy, history = height >= _ROOMY + 2 * len(legend.keyed), scores.History(standing)
     outlook = progress.outlook(standing, width, full=roomy)
     accuracy = scores.summary(history, width, 3 if roomy else 1) + scores.caveats(standing, width)
     left = height - len(outlook) - len(accuracy) - 4 * roomy

@@ -37,7 +37,7 @@ class LabelScreen(HubScreen):
     def __init__(self, work: Workspace) -> None:
         super().__init__(work)
         self.view = PictureView(id="picture")
-        self._card = Panel(self._draw_done, "card")
+        self._card = Panel(self._draw_card, "card")
         self._guesses = Panel(self._draw_guesses, "guesses")
         self._caption = Panel(self._draw_caption, "caption")
         self._question: Question | None = None
@@ -89,7 +89,9 @@ class LabelScreen(HubScreen):
         self._threshold = standing.outlook.threshold
         needed, target = progress.remaining(standing), percent(standing.state.options.target)
         self._forecast = f"about {needed:,} more to a proven {target}" if needed else ""
-        self._set_done(standing.phase == "done" and not (self._going_on and self.work.desk.current))
+        self._done = standing.phase == "done" and not (self._going_on and self.work.desk.current)
+        self.set_class(self._done, "done")
+        self.set_class(self._done or not self.work.desk.current, "idle")
         self._guesses.styles.height = 4 + guesses.rows(self.work.legend)
         self._show_question()
         if (asked := self._shown) and not asked.blind and asked.guess < 0:
@@ -124,8 +126,10 @@ class LabelScreen(HubScreen):
 
     def action_undo(self) -> None:
         self.remark, self._going_on = self.work.undo(), True
-        self._set_done(False)
-        self._show_question()
+        if self._question:
+            self._show_question()
+        else:
+            self.refresh_figures()
 
     def action_close(self) -> None:
         if self.work.notices or self.work.error:
@@ -139,11 +143,6 @@ class LabelScreen(HubScreen):
         if not self._shown or self._shown.blind:
             return []
         return [guess for guess, _ in guesses.ranked(self._shown, self.work.legend)]
-
-    def _set_done(self, now: bool) -> None:
-        if now != self._done:
-            self._done = now
-            self.set_class(now, "done")
 
     def _show_question(self) -> None:
         """The path from a key to the next picture. Nothing here may need `standing`."""
@@ -162,18 +161,21 @@ class LabelScreen(HubScreen):
         previous = (self.work.previous() or (None,))[0]
         if previous and self._last_shown and previous.item == self._last_shown.item:
             previous = self._last_shown
-        lines = guesses.asked(self._shown, previous, self._threshold, self.work.legend, width)
-        if not self._question:
-            idle = self._done or self.work.desk.engine_down
-            lines[1] = [("Nothing more to ask." if idle else "Waiting for the engine…", PLAIN)]
-        return lines
+        return guesses.asked(self._shown, previous, self._threshold, self.work.legend, width)
 
     def _draw_overview(self, width: int, height: int) -> list[Line]:
         return overview(self.work.standing, self.work.legend, width, height)
 
-    def _draw_done(self, width: int, height: int) -> list[Line]:
+    def _draw_card(self, width: int, height: int) -> list[Line]:
         work = self.work
-        return done(work.standing, work.legend, bool(work.desk.current), width, height)
+        if self._done:
+            return done(work.standing, work.legend, bool(work.desk.current), width, height)
+        if work.desk.engine_down:
+            return ink.centered("There is nothing more to ask.", width, height)
+        waiting = f"The next picture waits for the engine ({work.engine[0]})."
+        return ink.centered(
+            f"{waiting} Meanwhile, {self.key('grid')} opens the grid.", width, height
+        )
 
     def _draw_caption(self, width: int, height: int) -> list[Line]:
         last: Line = []
