@@ -37,14 +37,12 @@ _PHOTOS = {
 CLASSES = tuple(_PHOTOS)
 
 # None of these troubles a person, but they give the model something to be unsure of.
-_MISHAPS: tuple[tuple[float, Callable[[Image.Image], Image.Image]], ...] = (
-    (0.5, ImageOps.mirror),
-    (0.1, lambda view: view.convert("L").convert("RGB")),
-    (0.1, lambda view: view.reduce(8).resize(view.size, Image.Resampling.BILINEAR)),
-    (0.06, lambda view: view.point(lambda level: level * 0.5)),
-    (0.06, ImageOps.flip),
-    (0.06, lambda view: view.transpose(Image.Transpose.ROTATE_90)),
+_MISHAPS: tuple[Callable[[Image.Image], Image.Image], ...] = (
+    lambda view: view.reduce(8).resize(view.size, Image.Resampling.BILINEAR),
+    lambda view: view.point(lambda level: level * 0.6),
+    ImageOps.flip,
 )
+_MISHAP_ODDS = 0.2
 
 
 def demo_folder(count: int = COUNT) -> Path:
@@ -99,9 +97,10 @@ def _view(
     x = chance.uniform(max(0, right - width), min(left, image.width - width))
     y = chance.uniform(max(0, bottom - height), min(top, image.height - height))
     view = image.resize(SIZE, Image.Resampling.BILINEAR, (x, y, x + width, y + height))
-    for odds, mishap in _MISHAPS:
-        if chance.random() < odds:
-            view = mishap(view)
+    if chance.random() < 0.5:
+        view = ImageOps.mirror(view)
+    if chance.random() < _MISHAP_ODDS:
+        view = chance.choice(_MISHAPS)(view)
     gamma, warmth = 2 ** chance.uniform(-0.6, 0.6), chance.uniform(-0.2, 0.2)
     powers = (gamma * (1 - warmth), gamma, gamma * (1 + warmth))
     return view.point([int(255 * (level / 255) ** each) for each in powers for level in range(256)])

@@ -3,10 +3,15 @@ import os
 import pytest
 from PIL import Image
 
-from termlabel import demo, opening
+from termlabel import demo
 from termlabel.errors import UserError
 from termlabel.loop import Loop
+from termlabel.media.scan import scan
 from termlabel.places import cache_dir
+from termlabel.session.items import Findings
+from termlabel.session.options import Options
+from termlabel.session.registry import session_path
+from termlabel.session.store import Session
 
 
 def test_an_interrupted_build_leaves_nothing_and_the_next_is_kept(monkeypatch):
@@ -24,12 +29,12 @@ def test_an_interrupted_build_leaves_nothing_and_the_next_is_kept(monkeypatch):
 
 
 def test_with_no_weights_the_demo_shows_everything_in_15_keys_and_ends_in_about_100():
-    changes = {"target": demo.TARGET, "model": "weight-free"}
-    truth = dict(demo.answers())
-    with opening.create(demo.demo_folder(), demo.CLASSES, None, changes) as session:
+    folder, options = demo.demo_folder(), Options(target=demo.TARGET, model="weight-free")
+    with Session.create(session_path("demo"), folder, demo.CLASSES, options) as session:
+        # Sorted, so that the run does not depend on the order in which the disk lists them.
+        session.commit(found=Findings(added=sorted(map(tuple, scan(folder, print)))))
         loop, guessed = Loop(session), False
-        classes = [demo.CLASSES.index(name) for name in truth.values()]
-        right = dict(zip(truth, classes, strict=True))
+        right = {file: demo.CLASSES.index(name) for file, name in demo.answers()}
         while question := loop.next_question():
             guessed |= question.guess >= 0 and not question.blind
             loop.desk.answer(right[os.fsdecode(session.items[question.item].path)])
