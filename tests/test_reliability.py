@@ -12,6 +12,7 @@ import pytest
 from termlabel.errors import UserError
 from termlabel.exchange.importing import import_labels
 from termlabel.places import cache_dir
+from termlabel.session.registry import session_path
 from termlabel.session.store import DATABASE, Session
 from tests.benchmarks.crashes import PHASES, Rig
 from tests.engine.exchange.sessions import answer, csv_rows, human_labels, ids
@@ -150,3 +151,11 @@ def test_damaged_caches_are_named_and_rebuilt(run, saved, tmp_path):  # noqa: F8
     assert run("export", saved, tmp_path / "after.csv").err == ""
     before, after = (csv_rows(tmp_path / name) for name in ("before.csv", "after.csv"))
     assert [row["label"] for row in after] == [row["label"] for row in before]
+
+
+def test_a_certified_session_gets_its_lost_model_back(run, tmp_path):  # noqa: F811
+    folder = tinted_folder(tmp_path / "squares", each=100)
+    run("simulate", folder, "--session", "s", "--target", "0.9", "--model", "weight-free")
+    (session_path("s") / "model.safetensors").unlink()
+    assert "at least 90%" in run("train", "s").out
+    assert run("export", "s", tmp_path / "model.safetensors").code == 0

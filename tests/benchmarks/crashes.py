@@ -31,8 +31,7 @@ from tests.benchmarks.crashes_audit import (
 )
 from tests.terminal import TERMLABEL, Pty
 
-PHASES = ("labeling", "embedding", "import", "export", "starting")
-MIX = (35, 20, 20, 20, 5)
+PHASES = {"labeling": 35, "embedding": 20, "import": 20, "export": 20, "starting": 5}  # percent
 
 # Loads the code first, so that the kill lands in the work and not in Python's start.
 _LOADED = (
@@ -41,6 +40,7 @@ _LOADED = (
     "print(flush=True); main()"
 )
 _FIRST_PASS_DONE = re.compile(b"ready|refining")
+_FORMATS = ("csv", "imagefolder")
 _RETRY_SECONDS = 3
 _MOST_LABELS = 150
 
@@ -57,13 +57,17 @@ class Rig:
             "TERMLABEL_SESSIONS": f"{scratch}/all",
             "TERMLABEL_CACHE": f"{scratch}/cache",
         }
-        self._spans = dict.fromkeys(("import", "csv", "imagefolder", "starting"), 0.1)
+        self._spans = {"starting": 0.3}  # seconds over which to spread each task's kills
 
     def play(self, phase):
         if phase == "starting" or len(self._audit.labels) > _MOST_LABELS:
             self.start_over()
         if phase in ("import", "export") and not self._audit.labels:
             self._labeling()
+        if phase in ("import", "export") and "import" not in self._spans:
+            self._import()
+            for format in _FORMATS:
+                self._export(format)
         self.tally[f"rounds: {phase}"] += 1
         getattr(self, f"_{phase}")()
 
@@ -114,15 +118,19 @@ class Rig:
         labels = {path: path.partition("/")[0] for path in self.rng.sample(fresh, 10)}
         sheet = self._scratch / "labels.csv"
         sheet.write_text("".join(f"{path},{label}\n" for path, label in labels.items()))
-        if self._interrupt("import", "import", self._session, sheet):
+        if finished := self._interrupt("import", "import", self._session, sheet):
             self._audit.labels |= labels
         self._check(labels)
+        if not finished:
+            stored = labels.items() <= self._audit.labels.items()
+            self.tally[f"imports killed {'after' if stored else 'before'} their commit"] += 1
 
-    def _export(self):
-        format = self.rng.choice(["csv", "imagefolder"])
-        out = self._scratch / "out" / format
+    def _export(self, format=None):
+        format = format or self.rng.choice(_FORMATS)
+        out = self._scratch / "out" / format / "export"
         finished = self._interrupt(format, "export", self._session, out, "--format", format)
         self._audit.check_export(out, finished)
+        self.tally["exports killed while writing"] += any(out.parent.glob(".termlabel-*"))
         self._check()
 
     def _check(self, unsure=None):
@@ -205,6 +213,11 @@ class Rig:
             command, stdout=pipe, stderr=pipe, env=os.environ | self._places
         ) as run:
             run.stdout.readline()
+            if name not in self._spans:  # time it once, undisturbed
+                start = time.monotonic()
+                assert run.stdout.readline(), run.stderr.read().decode()
+                self._spans[name] = time.monotonic() - start
+                return True
             time.sleep(self._moment(name))
             run.send_signal(how := self.rng.choice([signal.SIGKILL, signal.SIGHUP]))
             said, errors = run.communicate()
@@ -217,8 +230,8 @@ class Rig:
         return self.rng.uniform(0, self._spans[name])
 
     def _adapt(self, name, finished):
-        """Keep the kills spread over the whole task on any machine: about one in five is late."""
-        self._spans[name] *= 0.75 if finished else 1.075
+        """Keep the kills spread over the whole task on any machine: about one in four is late."""
+        self._spans[name] *= 0.65 if finished else 1.15
         self.tally["kills after the task's end"] += finished
 
 
@@ -231,12 +244,15 @@ def main():
     parser.add_argument("--rounds", type=int, default=1000)
     parser.add_argument("--model", default="weight-free")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--phases", nargs="+", choices=PHASES, default=list(PHASES))
     arguments = parser.parse_args()
+    weights = [PHASES[phase] for phase in arguments.phases]
     faults = 0
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["TERMLABEL_CACHE"] = f"{scratch}/reference"
         rig = Rig(Path(scratch).resolve(), arguments.model, arguments.seed)
-        for number, phase in enumerate(rig.rng.choices(PHASES, MIX, k=arguments.rounds), 1):
+        phases = rig.rng.choices(arguments.phases, weights, k=arguments.rounds)
+        for number, phase in enumerate(phases, 1):
             try:
                 rig.play(phase)
             except Exception:

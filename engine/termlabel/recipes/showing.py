@@ -36,9 +36,9 @@ class Showing:
         self._resumed = earlier is not None
 
     def remembers(self, held: Round) -> bool:
-        """Whether it has confidences for all of a round's labels."""
-        model, known, _ = self._kept
-        if model != held.model or len(known) < len(held.labels):
+        """Whether it has a round's model, and confidences for all of its labels."""
+        model, known, classifier = self._kept
+        if classifier is None or model != held.model or len(known) < len(held.labels):
             return False
         return bool((known.guess[: len(held.labels)] >= np.minimum(held.labels, 0)).all())
 
