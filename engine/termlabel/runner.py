@@ -93,15 +93,15 @@ class Runner:
         return Keeper(self.session.path, self._supply.extractor)
 
     @cached_property
-    def _blas(self) -> ThreadpoolController:
-        """The arithmetic libraries that would take more cores than the session's share."""
-        pools = ThreadpoolController()
-        counts = {
-            each["num_threads"]
-            for each in pools.info()
-            if each["num_threads"] > self._supply.extractor.threads
-        }
-        return pools.select(num_threads=list(counts))
+    def _blas(self) -> tuple[ThreadpoolController, int]:
+        """The arithmetic libraries, and the most threads that they may take."""
+        pools = ThreadpoolController().select(user_api="blas")
+        most = min(
+            [self._supply.extractor.threads, *(each["num_threads"] for each in pools.info())]
+        )
+        if self._live:
+            pools.limit(limits=most)  # the process is ours, so this also holds for its searches
+        return pools, most
 
     def _scan_a_while(self) -> None:
         end = time.monotonic() + _SCAN_TURN_SECONDS
@@ -194,7 +194,9 @@ class Runner:
         complete = bool(supply.ready(self._recipe.input)[state.usable].all()) and self._scanned
         offered = tuple(supply.extractor.inputs)
         situation = Situation(state, supply.tables(), offered, complete, self._groups)
-        with self._blas.limit(limits=self._supply.extractor.threads):
+        pools, most = self._blas
+        # While the cores are embedding, BLAS's threads would only spin as they wait for each other.
+        with pools.limit(limits=1 if self._live and self._computing else most):
             plan = self._recipe.plan(situation)
         self.latest, self._new_features = (situation, plan), False
         if self._live:
