@@ -10,6 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from termlabel.arrays import Ints
 from termlabel.errors import UserError
+from termlabel.features.cores import crowded
 from termlabel.grouping import Grouper
 from termlabel.keeper import Keeper
 from termlabel.protocol import Activity, Files, FromEngine, Notice, Snapshot, Task
@@ -195,8 +196,8 @@ class Runner:
         offered = tuple(supply.extractor.inputs)
         situation = Situation(state, supply.tables(), offered, complete, self._groups)
         pools, most = self._blas
-        # While the cores are embedding, BLAS's threads would only spin as they wait for each other.
-        with pools.limit(limits=1 if self._live and self._computing else most):
+        # With no free cores, BLAS's threads spin for each other's turns, many times over the work.
+        with pools.limit(limits=1 if self._computing or crowded() else most):
             plan = self._recipe.plan(situation)
         self.latest, self._new_features = (situation, plan), False
         if self._live:

@@ -45,3 +45,8 @@ def _read(path: Path) -> str:
         return os.fsdecode(path.read_bytes())
     except OSError:
         return ""
+
+
+def crowded() -> bool:
+    """Whether more is running on this machine than it has cores for."""
+    return os.getloadavg()[0] > (os.cpu_count() or 1) + 1
