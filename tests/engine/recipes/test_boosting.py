@@ -32,10 +32,14 @@ def test_asks_the_items_with_the_least_vote_margin():
 
 
 def test_a_weak_committee_keeps_learning_and_auto_labels_little():
-    world = BoostingWorld(*blobs(1500, 2, apart=0.4), learner="boosted-features", retrain_every=30)
-    world.run(until=lambda plan: len(world.ledger.answers) >= 240, stride=5)
-    assert world.reasons["torn"] > 150 and not world.reasons["proof"]
-    assert np.count_nonzero((world.final >= 0) & (world.final != world.truth)) <= 45
+    wrong, options = [], {"learner": "boosted-features", "retrain_every": 30}
+    for seed in range(5):
+        world = BoostingWorld(*blobs(1500, 2, apart=0.4), seed=seed, **options)
+        world.run(until=lambda plan, world=world: len(world.ledger.answers) >= 240, stride=5)
+        assert world.reasons["torn"] > 150 and not world.reasons["proof"]
+        wrong.append(np.count_nonzero((world.final >= 0) & (world.final != world.truth)))
+    # The threshold aims at the 15 errors allowed, from a dozen checks, so single runs scatter.
+    assert np.median(wrong) <= 45
 
 
 @pytest.mark.parametrize("recipe", ["boosting", "stream"])
