@@ -55,7 +55,8 @@ class CloseLook:
         return scores * self.sharpness
 
     def tensors(self) -> dict[str, NDArray[Any]]:
-        owners = {**self.lens.projections, "prior": self.prior}
+        owners: dict[str, Projection | Linear] = {"prior": self.prior}
+        owners.update(self.lens.projections.items())
         return {
             "scales": self.lens.scales,
             "support": self.support.astype(np.float16),
@@ -104,7 +105,7 @@ class CloseTrainer:
         kept = self._support.become(lesson.items, lambda items: self._lens.of(tables, items))
         self._likenesses.forget(kept)
         order = np.argsort(lesson.items)
-        return order[np.searchsorted(lesson.items, self._support.items, sorter=order)]  # type: ignore[no-any-return]
+        return order[np.searchsorted(lesson.items, self._support.items, sorter=order)]
 
     def solve(self, lesson: Lesson) -> tuple[CloseLook, HeldOut]:
         """For the lesson in the order that `fit` gave."""

@@ -29,6 +29,7 @@ class FirstTrainer:
     def __init__(self) -> None:
         self._version = 0
         self._weighed_on = 0
+        self._self_training: SelfTraining | None = None
 
     def fit(self, lesson: Lesson, space: Space, teacher: Floats | None = None) -> FirstLook:
         """`teacher` has a better model's probabilities for the space's sample.
@@ -69,7 +70,7 @@ class FirstTrainer:
             self._scales = column_scales(vectors, lesson.targets[rows], widths, energy)
             self._sample = _with_bias(np.multiply(sample, self._scales))
             self._gram = self._sample.T @ self._sample
-            self._self_training: SelfTraining | None = None
+            self._self_training = None
         self._version, self._weighed_on = space.version, len(lesson)
 
 

@@ -118,7 +118,7 @@ class Likenesses:
             rows = support[start : start + _ROWS_AT_ONCE]
             self._values[start : start + len(rows), : self._used] = kernel(rows, self.vectors)
         self._rows = len(support)
-        return slot_of[items]  # type: ignore[no-any-return]
+        return slot_of[items]
 
     @property
     def vectors(self) -> Floats:

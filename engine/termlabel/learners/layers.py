@@ -35,10 +35,10 @@ def weighing_sample(lesson: Lesson, seed: int) -> Ints:
 
 def column_scales(vectors: Floats, targets: Ints, widths: list[int], energy: Floats) -> Floats:
     """A factor for each column. `energy` is each part's mean square, and comes to 1 once scaled."""
-    weights = np.ones(len(widths))
+    weights: Floats = np.ones(len(widths))
     if len(widths) > 1 and len(targets) >= _FEWEST and np.ptp(targets):
         weights = _likeliest(vectors / np.sqrt(max(energy.sum(), 1e-9)), targets, widths)
-    weights /= max(weights @ energy, 1e-9)
+    weights /= max(float(weights @ energy), 1e-9)
     return np.repeat(np.sqrt(weights), widths).astype(np.float32)
 
 

@@ -42,7 +42,9 @@ def ridge(vectors: Floats, wanted: Floats, prior: Floats, groups: Ints) -> tuple
             if len(rows) <= width:
                 return np.linalg.solve(np.eye(len(rows)) - left @ right, dual)
             # Woodbury's identity, so that a huge group needs no matrix of its own size.
-            return dual + left @ np.linalg.solve(np.eye(width) - right @ left, right @ dual)
+            inner: Floats = np.linalg.solve(np.eye(width) - right @ left, right @ dual)
+            correction: Floats = left @ inner
+            return dual + correction
 
         diagonal = 1 - np.einsum("ij,ij->i", solved, inputs)
         judged = held_out(wanted, wanted - inputs @ (solved.T @ wanted), diagonal, unblock, groups)

@@ -32,7 +32,7 @@ def pooled_sharpness(held_out: Floats, targets: Ints, leads: Floats) -> float:
     The spread of the whole folder's `leads` corrects that: tight clusters mean few errors. It
     counts less where the labels are like the folder, or are a large part of it.
     """
-    count, classes = held_out.shape
+    count, classes = len(held_out), int(held_out.shape[1])
     tightness = 1 / max(float(leads.std()), _LEAST_SPREAD)
     fitted = sharpness(held_out, targets, 2.2 * tightness, strength=1.0)
     likeness = min(float(lead(held_out).mean()) / max(float(leads.mean()), 1e-6), 1.0)

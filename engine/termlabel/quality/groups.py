@@ -39,7 +39,8 @@ def _shortened(vectors: Floats, items: Ints, rng: np.random.Generator) -> Floats
     if width <= _WIDTH:
         return vectors[items]
     turn = np.linalg.qr(rng.normal(size=(width, _WIDTH)))[0] * np.sqrt(width / _WIDTH)
-    return (vectors @ turn.astype(np.float32))[items]
+    short: Floats = vectors @ turn.astype(np.float32)
+    return short[items]
 
 
 def _buckets(points: Floats, rng: np.random.Generator) -> Iterator[Ints]:

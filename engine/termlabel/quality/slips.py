@@ -16,7 +16,8 @@ def slip_odds(held_out: Floats, targets: Ints) -> Floats:
     """How much likelier each label is as a slip than as meant, by a model that did not see it."""
     given = held_out[np.arange(len(targets)), targets]
     # Some pictures fool any model, so its surest objection is still not certain.
-    return (1 - given) / (held_out.shape[1] - 1) / (given + 0.01 / held_out.shape[1])
+    odds: Floats = (1 - given) / (held_out.shape[1] - 1) / (given + 0.01 / held_out.shape[1])
+    return odds
 
 
 def suspects(

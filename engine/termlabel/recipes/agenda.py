@@ -87,7 +87,7 @@ class Agenda:
         if len(self._check_order) != len(state):
             self._check_order = np.argsort(lots(np.arange(len(state)), self._seed, "checks"))
         others = self.count - self._proofs
-        places = []
+        places: list[int] = []
         for place in range(length):
             quota = 0.4 * math.sqrt(others + place) + 0.008 * (others + place)
             if self._checks + len(places) + 1 <= quota and (not places or place > places[-1] + 2):

@@ -78,7 +78,8 @@ class Picker:
                 found = opinion.trained.predict(situation.tables, some)[:, columns]
                 chances = np.vstack([chances, found])
                 kept = np.argsort(-chances, axis=0, kind="stable")[:_ORDER]
-                best, chances = (np.take_along_axis(each, kept, 0) for each in (best, chances))
+                best = np.take_along_axis(best, kept, 0)
+                chances = np.take_along_axis(chances, kept, 0)
             turns = np.roll(best, -opinion.number, axis=1).ravel()
             return np.array(list(dict.fromkeys(turns.tolist())), np.int64)
 

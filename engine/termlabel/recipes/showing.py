@@ -66,7 +66,7 @@ class Showing:
         self.threshold = self._fixed
         if self.threshold is None:
             items = np.flatnonzero(state.open & judged)
-            share = len(items) / max(np.count_nonzero(state.open), 1)
+            share = len(items) / max(int(np.count_nonzero(state.open)), 1)
             allowed = int(allowed_errors(state, state.options.target) * share)
             self.threshold = automatic_threshold(margins[items], opinion.risks(items), allowed)
         auto = judged & (margins >= self.threshold)

@@ -59,7 +59,7 @@ class Student:
         every = self._options.retrain_every
         if opinion is None or basis != self._basis:
             waiting = opinion is None and every is not None and state.open.any()
-            due = not waiting or np.count_nonzero(labels >= 0) >= (every or 0)
+            due = not waiting or int(np.count_nonzero(labels >= 0)) >= (every or 0)
         else:
             batch = every or self.trainer.batch(len(opinion.lesson)) * patience
             new_class = every is None and not {*labels[changed].tolist()} <= {
