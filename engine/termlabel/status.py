@@ -37,12 +37,14 @@ class Status(Struct, frozen=True, kw_only=True):
 
 def status(standing: Standing) -> Status:
     found = standing.accuracy
-    estimate = found and Estimate(found.estimate, found.low, found.high, found.checks, found.models)
+    estimate = None
+    if found:
+        estimate = Estimate(found.estimate, found.low, found.high, found.checks, found.models)
     return Status(
         session=printable(standing.session.name),
         folder=printable(standing.session.items.folder),
         items=sum(standing.counts.values()),
-        **{str(source): count for source, count in standing.counts.items()},  # type: ignore[arg-type]
+        **{str(source): count for source, count in standing.counts.items()},
         missing=int(np.count_nonzero(standing.listed & ~standing.present)),
         classes=list(standing.state.classes.names.values()),
         target=standing.state.options.target,

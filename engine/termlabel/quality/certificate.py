@@ -105,7 +105,7 @@ def draws(state: State, held: Round, count: int) -> Ints:
     """The next checks of a round. They must be asked in this order, with none passed over."""
     order = _order(held.seed, held.number, len(held.labels))
     left = state.open[: len(order)] & (held.labels >= 0)
-    return order[left[order]][:count]  # type: ignore[no-any-return]
+    return order[left[order]][:count]
 
 
 @lru_cache(maxsize=2)

@@ -95,7 +95,7 @@ class Ledger:
             rounds=tuple(rounds),
         )
 
-    def _mark(self, event: Event) -> None:
+    def _mark(self, event: Event, only: Sequence[int] = ()) -> None:
         if event.question:
             item = event.question.item
             self._make_room(item)
@@ -103,8 +103,9 @@ class Ledger:
             self._first[item] = min(self._first[item], event.id)
             self._imported[item] = False
         elif event.pairs:
-            items, values = np.frombuffer(event.pairs, "<i4").reshape(-1, 2).T
-            self._make_room(int(items.max()))
+            pairs = np.frombuffer(event.pairs, "<i4").reshape(-1, 2)
+            items, values = (pairs[np.isin(pairs[:, 0], only)] if only else pairs).T
+            self._make_room(int(items.max(initial=0)))
             self._values[items], self._last[items] = values, event.id
             self._first[items] = np.minimum(self._first[items], event.id)
             self._imported[items] = True
@@ -112,17 +113,11 @@ class Ledger:
     def _mark_again(self, items: set[int]) -> None:
         """Rebuild `items` from the events in force, leaving the others as they are."""
         index = list(items)
-        arrays = (self._values, self._first, self._last, self._imported)
-        blank = [array.copy() for array in arrays]
-        for array, fill in zip(blank, (NONE, NEVER, 0, False), strict=True):
-            array[index] = fill
-        self._values, self._first, self._last, self._imported = blank
+        self._values[index], self._first[index] = NONE, NEVER
+        self._last[index], self._imported[index] = 0, False
         for event in self.events:
             if event.pairs or (event.question and event.question.item in items):
-                self._mark(event)
-        for array, rebuilt in zip(arrays, blank, strict=True):
-            array[index] = rebuilt[index]
-        self._values, self._first, self._last, self._imported = arrays
+                self._mark(event, only=index)
 
     def _make_room(self, item: int) -> None:
         if item >= len(self._values):
