@@ -12,4 +12,5 @@ def nearest(vectors: Floats, item: int, among: Mask, count: int) -> Ints:
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     distances = -(vectors @ vectors[item])[pool] / (lengths[pool] + 1e-12)
     best = np.argpartition(distances, count)[:count] if len(pool) > count else np.arange(len(pool))
-    return pool.take(best[np.argsort(distances[best])])
+    ranked: Ints = pool[best[np.argsort(distances[best])]]
+    return ranked
