@@ -31,8 +31,11 @@ def survey(items: Items) -> Iterator[Findings]:
         for path, size, mtime_ns in chunk:
             facts, item = (path, size, mtime_ns), known.pop(path, None)
             if item and _holds(items, item, facts):
-                if item.presence != "present" or item[1:4] != facts or _cured(items, item):
+                cured = _cured(items, item)
+                if item.presence != "present" or item[1:4] != facts or cured:
                     found.updated.append((item.id, facts))
+                    if item.error and not cured:  # an update clears it, and a copy is no cure
+                        found.errors.append((item.id, item.error))
                 continue
             if item:
                 found.replaced.append(item.id)

@@ -83,6 +83,7 @@ def test_an_unreadable_file_rejoins_only_once_it_can_be_read(session, folder):
     opening.scan_now(session)
     bad = item_named(session, "bad.png")
     Desk(session).report_unreadable(bad, "not a picture")
+    os.utime(folder / "bad.png", (5, 5))
     opening.scan_now(session)
     assert session.items.usable[[item, bad]].tolist() == [True, False]
 
