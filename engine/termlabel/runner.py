@@ -30,6 +30,8 @@ _SCAN_TURN_SECONDS = 1.0
 # New features alone cause a plan at most this often, and take at most this share of the time.
 _REPLAN_SECONDS = 1.0
 _REPLAN_SHARE = 0.15
+# Cached files are hashed by the thousand, and a key would wait while that many are stored.
+_HASHES_AT_ONCE = 250
 
 
 class Runner:
@@ -162,8 +164,10 @@ class Runner:
         for name in dict.fromkeys([first, *wants, *self._supply.names]):
             if (found := self._supply.work(name)) is None:
                 continue
-            if found != Findings():
-                self._send(Files(found))
+            for start in range(0, len(found.hashes), _HASHES_AT_ONCE):
+                self._send(Files(Findings(hashes=found.hashes[start : start + _HASHES_AT_ONCE])))
+            if found.errors:
+                self._send(Files(Findings(errors=found.errors)))
             self._new_features = True
             ready = self._supply.ready(name)
             if name == first:

@@ -11,12 +11,16 @@ from termlabel.learners.trainer import HeldOut
 _ROWS_AT_ONCE = 256
 
 
-def kernel(left: Floats, right: Floats) -> Floats:
-    """The Gaussian kernel of unit width."""
+def kernel(left: Floats, right: Floats, right_squares: Floats | None = None) -> Floats:
+    """The Gaussian kernel of unit width. Known squared lengths save a pass over `right`."""
     result = left @ right.T
-    result -= np.einsum("ij,ij->i", left, left)[:, None] / 2
-    result -= np.einsum("ij,ij->i", right, right) / 2
+    result -= _squares(left)[:, None] / 2
+    result -= (_squares(right) if right_squares is None else right_squares) / 2
     return np.exp(result, out=result)
+
+
+def _squares(vectors: Floats) -> Floats:
+    return np.einsum("ij,ij->i", vectors, vectors)  # type: ignore[no-any-return]
 
 
 class Support:
@@ -86,6 +90,7 @@ class Likenesses:
         self._used = 0
         self._items = np.full(slots, -1)
         self._vectors = np.empty((slots, width), np.float32)
+        self._squares = np.empty(slots, np.float32)
         self._values = np.empty((rows, slots), np.float32)
 
     def forget(self, kept: int) -> None:
@@ -96,6 +101,7 @@ class Likenesses:
         """The layers were weighed anew, which is cheaper to apply than to project again."""
         self._support, self._rows = support, 0
         self._vectors[: self._used] *= factors
+        self._squares[: self._used] = _squares(self.vectors)
 
     def slots(self, items: Ints, vectors_of: Callable[[Ints], Floats]) -> Ints:
         """Make room for `items`, at the cost of others if need be."""
@@ -113,10 +119,12 @@ class Likenesses:
         for start in range(0, len(new), 8 * _ROWS_AT_ONCE):
             some = slice(start, start + 8 * _ROWS_AT_ONCE)
             self._vectors[taken[some]] = vectors = vectors_of(new[some])
+            self._squares[taken[some]] = _squares(vectors)
             self._values[: self._rows, taken[some]] = kernel(support[: self._rows], vectors)
         for start in range(self._rows, len(support), _ROWS_AT_ONCE):
             rows = support[start : start + _ROWS_AT_ONCE]
-            self._values[start : start + len(rows), : self._used] = kernel(rows, self.vectors)
+            values = kernel(rows, self.vectors, self._squares[: self._used])
+            self._values[start : start + len(rows), : self._used] = values
         self._rows = len(support)
         return slot_of[items]
 
