@@ -155,7 +155,7 @@ def main():
         }
         table(f"{count} classes", columns, work)
     if not arguments.no_photos:
-        table("12-megapixel photos", {"": photo_rows(work)}, work)
+        table("12-megapixel photos", {f"{_PHOTOS} files": photo_rows(work)}, work)
     print(f"\n`termlabel --help`: {cell(min(run('--help')[:2] for _ in range(5))[0], None)}")
 
 
