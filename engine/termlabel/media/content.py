@@ -6,8 +6,6 @@ from typing import BinaryIO
 
 import xxhash
 
-HASH_SIZE = 16
-
 _OPEN_AT_ONCE = 64
 _BLOCK = 1 << 16
 

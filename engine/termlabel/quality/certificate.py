@@ -48,7 +48,7 @@ def assess(state: State, scored: Sequence[Check]) -> Proof | None:
     auto = int(np.count_nonzero(auto_labels >= 0))
     items = int(np.count_nonzero(covered))
     unsettled = items - auto - int(np.count_nonzero(covered & (state.labels >= 0)))
-    allowed = math.floor((1 - options.target) * items + 1e-9) - unsettled
+    allowed = allowance(items, options.target) - unsettled
 
     by_round: dict[int, list[Check]] = {}
     for check in scored:
@@ -61,15 +61,14 @@ def assess(state: State, scored: Sequence[Check]) -> Proof | None:
     for order, (number, drawn) in enumerate(sorted(by_round.items()), 1):
         then = state.rounds[number - 1]
         if then.classes == latest.classes:
-            stake = 1 - RESERVE if order == 1 else RESERVE / (order * (order - 1))
-            log_wealth = np.logaddexp(log_wealth, math.log(stake / len(BETS)))
+            log_wealth = np.logaddexp(log_wealth, math.log(stake(order) / len(BETS)))
             shares = _least_error_shares(state, then, drawn, auto_labels, allowed, in_doubt)
             wrong = np.array([check.verdict != "right" for check in drawn])
             log_wealth += np.log1p(np.outer(BETS, shares - wrong)).sum(axis=1)
             counted += drawn
 
     total = float(np.logaddexp.reduce(log_wealth))
-    goal = -math.log(1 - options.confidence)
+    goal = log_goal(options.confidence)
     proven = items > 0 and allowed >= 0 and (auto <= allowed or total >= goal)
     certificate = Certificate(
         options.target, options.confidence, len(counted), items, latest.number
@@ -85,6 +84,21 @@ def assess(state: State, scored: Sequence[Check]) -> Proof | None:
         progress=1.0 if proven else min(max(total / goal, 0.0), 0.99),
         certificate=certificate if proven else None,
     )
+
+
+def allowance(items: int, target: float) -> int:
+    """How many of so many labels may be wrong."""
+    return math.floor((1 - target) * items + 1e-9)
+
+
+def log_goal(confidence: float) -> float:
+    """The log wealth that makes a proof."""
+    return -math.log(1 - confidence)
+
+
+def stake(order: int) -> float:
+    """The capital that joins with the `order`-th round to have checks. The stakes sum to 1."""
+    return 1 - RESERVE if order == 1 else RESERVE / (order * (order - 1))
 
 
 def scope(state: State, held: Round) -> Mask:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from termlabel.arrays import Floats, Mask
-from termlabel.quality.certificate import BETS
+from termlabel.quality.certificate import BETS, allowance
 from termlabel.session.events import SKIPPED, UNUSABLE
 from termlabel.session.predictions import Predictions
 from termlabel.session.state import State
@@ -31,7 +31,7 @@ def allowed_errors(state: State, target: float) -> int:
     """How many auto-labels may be wrong, if the skipped items stay skipped."""
     items = np.count_nonzero(state.usable & (state.labels != UNUSABLE))
     skipped = np.count_nonzero(state.usable & (state.labels == SKIPPED))
-    return math.floor((1 - target) * items + 1e-9) - int(skipped)
+    return allowance(int(items), target) - int(skipped)
 
 
 def checks_needed(errors: Floats, pool: Floats, allowed: int, evidence: float) -> Floats:

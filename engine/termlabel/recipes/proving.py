@@ -9,7 +9,7 @@ import numpy as np
 
 from termlabel.arrays import Floats, Ints, resized
 from termlabel.quality.calibration import surprise
-from termlabel.quality.certificate import RESERVE, Proof, assess, new_round
+from termlabel.quality.certificate import Proof, assess, log_goal, new_round, stake
 from termlabel.quality.checks import Check
 from termlabel.quality.forecast import Route, allowed_errors, cheapest_route
 from termlabel.recipes.agenda import Agenda
@@ -131,19 +131,18 @@ def _allowed(state: State, target: float) -> int:
 
 
 def _staying(state: State, proof: Proof, doubts: Floats) -> Route:
-    goal = -math.log(1 - state.options.confidence)
+    goal = log_goal(state.options.confidence)
     earned = proof.log_wealth if proof.checks else 0.0
     return cheapest_route(doubts, _allowed(state, state.options.target), goal - earned, None)
 
 
 def _evidence_after_renewal(state: State, opinion: Opinion, scored: Sequence[Check]) -> float:
     """The log wealth that would still be lacking, if this model's labels became a round now."""
-    goal = -math.log(1 - state.options.confidence)
+    goal = log_goal(state.options.confidence)
     rounds = len({c.answer.question.round for c in scored if c.answer.question.reason == "proof"})
     if not rounds:
         return goal
     trial = new_round(state, opinion.predictions.guess, opinion.number)
     proof = assess(replace(state, rounds=(*state.rounds, trial)), scored)
     assert proof
-    stake = RESERVE / (rounds * (rounds + 1))
-    return goal - float(np.logaddexp(proof.log_wealth, math.log(stake)))
+    return goal - float(np.logaddexp(proof.log_wealth, math.log(stake(rounds + 1))))

@@ -3,14 +3,15 @@
 import numpy as np
 
 from termlabel.arrays import Floats, Ints
+from termlabel.strategies.cover import unit
 from termlabel.strategies.margin import margin
 from termlabel.strategies.strategy import Strategy
 
 
 def spread(margins: Floats, vectors: Floats, groups: Ints, count: int) -> Ints:
     """Pick greedily. Each pick makes the items like it, and those of its group, less urgent."""
-    unit = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12)
-    kept = 1 - np.maximum(unit @ unit.T, 0) ** 4
+    directions = unit(vectors)
+    kept = 1 - np.maximum(directions @ directions.T, 0) ** 4
     kept[(groups[:, None] == groups) & (groups >= 0)] *= 0.25
     urgency = (1 + 1e-6 - margins).astype(np.float64)
     picks = np.empty(min(count, len(margins)), np.int64)

@@ -9,6 +9,7 @@ import typer
 from termlabel.errors import UserError
 from termlabel_tui.cli.options import (
     ClassesOption,
+    RootOption,
     SessionArgument,
     SessionOption,
     class_names,
@@ -44,7 +45,7 @@ def label(
 def resume(
     changes: dict[str, Any],
     session: SessionArgument = None,
-    root: Annotated[Path | None, typer.Option(help="Where its folder is, if it moved.")] = None,
+    root: RootOption = None,
     graphics: GraphicsOption = Graphics.AUTO,
 ) -> None:
     """Go on with a saved session, at the same picture."""
