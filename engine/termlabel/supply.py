@@ -9,11 +9,12 @@ import numpy as np
 from termlabel.arrays import Ints, Mask, resized
 from termlabel.features.extractor import Batch, Extractor
 from termlabel.features.inputs import Input, Table
+from termlabel.features.reading import Job
 from termlabel.protocol import Activity, OnProgress
 from termlabel.session.items import Findings
 from termlabel.session.options import Options
 
-Embed = Callable[[Input, Iterable[tuple[int, Path]]], Iterator[Batch]]
+Embed = Callable[[Input, Iterable[Job]], Iterator[Batch]]
 
 
 def open_extractor(options: Options, on_progress: OnProgress | None = None) -> Extractor:
@@ -90,13 +91,13 @@ class Supply:
             rows[known] = self.extractor.cache(name).lookup([self._hashes[i] or b"" for i in known])
         return rows
 
-    def _jobs(self, name: Input, *first: tuple[int, Path]) -> Iterator[tuple[int, Path]]:
+    def _jobs(self, name: Input, *first: Job) -> Iterator[Job]:
         yield from first
         in_flight = self._in_flight.setdefault(name, set())
         while (item := next(self._order.get(name, iter(())), None)) is not None:
             if self._rows[name][item] < 0 and item not in in_flight and item not in self.failures:
                 in_flight.add(item)
-                yield item, self.folder / os.fsdecode(self.paths[item])
+                yield item, os.path.join(self.folder, os.fsdecode(self.paths[item]))
 
     def _take(self, name: Input, batch: Batch) -> Findings:
         found = Findings(errors=list(batch.failures.items()))

@@ -1,8 +1,9 @@
 """Folder to features: termlabel against a stock timm loop and a tuned one, on the same cores.
 
     python -m tests.benchmarks.embedding FOLDER [--timed 512] [--photos 64] [--probe 1000]
+                                                [--device cpu] [--model MODEL]
 
-FOLDER has one subfolder a class. Loading a model is left out of every rate.
+FOLDER has one subfolder a class, and MODEL is a DINOv2. Loading it is left out of every rate.
 """
 
 import argparse
@@ -11,10 +12,8 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
-import timm
 import torch
 from PIL import Image
 from sklearn.linear_model import LogisticRegression
@@ -22,72 +21,14 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
-from torch.utils.data import DataLoader, Dataset
 
-from termlabel.features.cores import usable_cores
-from termlabel.features.devices import has_bf16
 from termlabel.features.extractor import Extractor
 from termlabel.features.weights import SMALL
 from termlabel.media.scan import is_sound, scan
+from tests.benchmarks.embedding_loops import CORES, Loops
 
-CORES = usable_cores()
-WIDTH = 384
 TYPES = {"int8": torch.int8, "bf16": torch.bfloat16, "fp32": torch.float32}
-
-
-class Files(Dataset):
-    def __init__(self, paths, load):
-        self.paths, self.load = paths, load
-
-    def __len__(self):
-        return len(self.paths)
-
-    def __getitem__(self, item):
-        return self.load(self.paths[item])
-
-
-def stock():
-    model = timm.create_model(SMALL, pretrained=True, num_classes=0, img_size=224).eval()
-    config = timm.data.resolve_data_config({"input_size": (3, 224, 224)}, model=model)
-    transform = timm.data.create_transform(**config)
-
-    @torch.inference_mode()
-    def run(paths):
-        files = Files(paths, lambda path: transform(Image.open(path).convert("RGB")))
-        return torch.cat([model(batch) for batch in DataLoader(files, 32, num_workers=CORES)])
-
-    return run
-
-
-def tuned(batch_size):
-    kind = torch.bfloat16 if has_bf16() else torch.float32
-    model = timm.create_model(SMALL, pretrained=True, num_classes=0, img_size=112).eval().to(kind)
-    mean, std = (torch.tensor(model.pretrained_cfg[name]) * 255 for name in ("mean", "std"))
-
-    def load(path):
-        image = Image.open(path)
-        image.draft("RGB", (112, 112))
-        return np.array(image.convert("RGB").resize((112, 112), Image.Resampling.BICUBIC))
-
-    @torch.inference_mode()
-    def run(paths):
-        loader = DataLoader(Files(paths, load), batch_size, num_workers=CORES)
-        batches = (((batch - mean) / std).permute(0, 3, 1, 2).to(kind) for batch in loader)
-        return torch.cat([model(batch) for batch in batches]).float()
-
-    return run
-
-
-def ours(input, model=SMALL):
-    warm = Extractor(model, "cpu", CORES)
-
-    def run(paths):
-        with tempfile.TemporaryDirectory() as empty, patch.dict(os.environ, TERMLABEL_CACHE=empty):
-            warm._caches.clear()
-            rows = np.concatenate([batch.rows for batch in warm.embed(input, enumerate(paths))])
-            return warm.cache(input).values[rows].astype(np.float32)
-
-    return run
+_DISTINCT_PHOTOS = 32
 
 
 def rate(run, paths):
@@ -119,11 +60,33 @@ def peak(precision):
         return sum(pool.map(best, range(CORES)))
 
 
-def operations(side, width=WIDTH, depth=12, patch=14):
-    """The multiplications and additions of DINOv2-S's matrix products, for one picture."""
+def gpu_peak(device):
+    """The same for one large product in half precision."""
+    left, right = torch.randn(2, 8192, 8192, dtype=torch.float16, device=device)
+    seconds = []
+    for _ in range(20):
+        start = time.perf_counter()
+        (left @ right)[0, 0].item()
+        seconds.append(time.perf_counter() - start)
+    return 2 * 8192**3 / min(seconds)
+
+
+def operations(network, side):
+    """The multiplications and additions of a transformer's matrix products, for one picture."""
+    width, patch = network.embed_dim, network.patch_embed.patch_size[0]
     tokens = (side // patch) ** 2 + 1
     block = tokens * 12 * width**2 + 2 * tokens**2 * width
-    return 2 * (depth * block + (tokens - 1) * 3 * patch**2 * width)
+    return 2 * (len(network.blocks) * block + (tokens - 1) * 3 * patch**2 * width)
+
+
+def copies(paths, count, folder):
+    """`count` files. Past the last of `paths` come copies, with other bytes after their end."""
+    files = paths[:count]
+    for number in range(len(files), count):
+        original = paths[number % len(paths)]
+        files.append(folder / f"copy{number}{original.suffix}")
+        files[-1].write_bytes(original.read_bytes() + str(number).encode())
+    return files
 
 
 def large_photos(paths, folder):
@@ -135,11 +98,12 @@ def large_photos(paths, folder):
     return sorted(folder.iterdir())
 
 
-def compare(title, paths, slow_paths):
+def compare(title, loops, paths, slow_paths):
     """The slower loops get fewer files, to keep the run short."""
-    base = rate(stock(), slow_paths)
-    best = max(rate(tuned(size), paths) for size in (8, 16, 32))
-    quick, sharp = rate(ours("quick"), paths), rate(ours("sharp"), slow_paths)
+    base = rate(loops.stock(), slow_paths)
+    sizes = (32, 128) if loops.on_gpu else (8, 16, 32)
+    best = max(rate(loops.tuned(size), paths) for size in sizes)
+    quick, sharp = rate(loops.ours("quick"), paths), rate(loops.ours("sharp"), slow_paths)
     print(f"\n| {title} | Files a second | Against stock | Against tuned |\n|---|---|---|---|")
     for name, speed in [
         ("Stock timm, fp32, 224 px", base),
@@ -151,26 +115,35 @@ def compare(title, paths, slow_paths):
     return quick, sharp
 
 
-def probe(paths):
+def probe(loops, paths):
     """The same logistic regression on each loop's features, by five-fold cross-validation."""
-    quick, sharp = ours("quick")(paths), ours("sharp")(paths)
-    last_class_token = slice(-2 * WIDTH, -WIDTH)
+    quick, sharp = loops.ours("quick")(paths), loops.ours("sharp")(paths)
+    width = loops.network(112).embed_dim
+    last_class_token = slice(-2 * width, -width)
     features = {
         "termlabel, first pass, every layer": quick,
         "termlabel, first pass, last class token": quick[:, last_class_token],
         "termlabel, second pass, every layer": sharp,
         "termlabel, second pass, last class token": sharp[:, last_class_token],
-        "termlabel, weight-free": ours("quick", "weight-free")(paths),
+        "termlabel, weight-free": Loops("weight-free", "cpu").ours("quick")(paths),
     }
     if not is_sound(paths[0]):
-        features |= {"Stock timm": stock()(paths), "Tuned timm": tuned(16)(paths)}
+        features |= {"Stock timm": loops.stock()(paths), "Tuned timm": loops.tuned(16)(paths)}
     classes = [path.parent.name for path in paths]
     print(f"\n| Probe on {len(paths):,} files | Accuracy |\n|---|---|")
     for name, vectors in features.items():
         head = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=1000))
         with threadpool_limits(1):
-            accuracy = cross_val_score(head, np.asarray(vectors), classes, cv=5).mean()
+            accuracy = cross_val_score(head, np.asarray(vectors, "f4"), classes, cv=5).mean()
         print(f"| {name} | {accuracy:.3f} |", flush=True)
+
+
+def shares_of_peak(loops, quick, sharp):
+    precision = Extractor(loops.model, loops.device).spec("quick").precision
+    most, network = gpu_peak(loops.device) if loops.on_gpu else peak(precision), loops.network(112)
+    shares = quick * operations(network, 112) / most, sharp * operations(network, 224) / most
+    print(f"\nPeak {precision} arithmetic: {most / 1e12:.2f} TOP/s.", end=" ")
+    print("First pass {:.0%} of it, second pass {:.0%}.".format(*shares))
 
 
 def main():
@@ -179,25 +152,26 @@ def main():
     parser.add_argument("--timed", type=int, default=512, help="files to time")
     parser.add_argument("--photos", type=int, default=64, help="12-megapixel photos to time")
     parser.add_argument("--probe", type=int, default=0, help="files to measure accuracy on")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--model", default=SMALL)
     options = parser.parse_args()
+    loops = Loops(options.model, options.device)
     paths = sorted(options.folder / os.fsdecode(f.path) for f in scan(options.folder, print))
     np.random.default_rng(0).shuffle(paths)
     torch.set_num_threads(CORES)
     if options.probe:
-        probe(paths[: options.probe])
+        probe(loops, paths[: options.probe])
     if options.photos:
         with tempfile.TemporaryDirectory() as folder:
-            photos = large_photos(paths[: options.photos], Path(folder))
+            photos = large_photos(paths[: min(options.photos, _DISTINCT_PHOTOS)], Path(folder))
+            photos = copies(photos, options.photos, Path(folder))
             size = np.mean([photo.stat().st_size for photo in photos]) / 1e6
-            compare(f"12 megapixels, {size:.1f} MB", photos, photos)
+            compare(f"12 megapixels, {size:.1f} MB", loops, photos, photos)
     if options.timed:
-        timed = paths[: options.timed]
-        quick, sharp = compare(f"{CORES} cores", timed, timed[: options.timed // 4])
-        precision = Extractor(SMALL, "cpu").spec("quick").precision
-        most = peak(precision)
-        shares = quick * operations(112) / most, sharp * operations(224) / most
-        print(f"\nPeak {precision} arithmetic: {most / 1e12:.2f} TOP/s.", end=" ")
-        print("First pass {:.0%} of it, second pass {:.0%}.".format(*shares))
+        with tempfile.TemporaryDirectory() as folder:
+            timed = copies(paths, options.timed, Path(folder))
+            title = f"{options.device}, {CORES} cores"
+            shares_of_peak(loops, *compare(title, loops, timed, timed[: options.timed // 4]))
 
 
 if __name__ == "__main__":

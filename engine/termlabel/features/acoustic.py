@@ -13,21 +13,25 @@ from numpy.typing import NDArray
 from PIL import Image
 
 Floats = NDArray[np.floating[Any]]
+Acoustics = tuple[Floats, Floats]
 
 _RANGE_DB = 60
 _QUIET_DB = 30
 _FILTERS = 64
 
 
-def add_acoustics(vector: Floats, decibels: Floats) -> None:
-    """Overwrite the outer quarters: the first layers see too little, the last only objects."""
-    quarter = len(vector) // 4
+def measure(decibels: Floats) -> Acoustics:
     relative = decibels - decibels.max()
     loudness = 10 * np.log10(np.sum(10 ** (relative / 10), axis=0))
     loudness -= loudness.max()
     floored = np.maximum(relative, -_RANGE_DB) / 20
-    vector[:quarter] = np.resize(_texture(floored), quarter)
-    vector[-quarter:] = np.resize(_shape(floored, loudness), quarter)
+    return _texture(floored), _shape(floored, loudness)
+
+
+def add_acoustics(vector: Floats, acoustics: Acoustics) -> None:
+    """Overwrite the outer quarters: the first layers see too little, the last only objects."""
+    quarter = len(vector) // 4
+    vector[:quarter], vector[-quarter:] = (np.resize(each, quarter) for each in acoustics)
 
 
 def _shape(levels: Floats, loudness: Floats) -> Floats:

@@ -6,21 +6,18 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from PIL import Image
 from torch import Tensor
 
 from termlabel.features.devices import Precision, has_bf16
-from termlabel.features.encoder import Layout, squeeze
-from termlabel.features.gpu import Gpu
-from termlabel.features.network import load_model, tap
+from termlabel.features.encoder import Layout, Squeezer
+from termlabel.features.gpu import Cuda, Gpu, explaining_full_memory
+from termlabel.features.network import Tokens, load_model, tap
 from termlabel.features.weights import Weights
 
 _SETTING_THREADS = threading.Lock()
 
 
-class Backbone:
-    takes_acoustics = True
-
+class Backbone(Squeezer):
     def __init__(
         self,
         weights: Weights,
@@ -29,29 +26,31 @@ class Backbone:
         precision: Precision,
         device: str,
         threads: int,
+        batch: int,
     ) -> None:
         self._threads = threads
         _limit_this_thread(threads)
         model, side = load_model(weights, side)
         mean, std = (tuple(model.pretrained_cfg[name]) for name in ("mean", "std"))
         self._type = _float_type(precision, device)
-        self._gpu = None if device == "cpu" else Gpu(device)
-        with Gpu.explaining_full_memory():
+        with explaining_full_memory():
             self._network = tap(model.to(device, self._type), taps, int8=precision == "int8")
             self._shift = torch.tensor(mean, device=device)[:, None, None] * 255
             self._scale = 1 / (torch.tensor(std, device=device)[:, None, None] * 255)
             parts = self._parts(torch.zeros(1, side, side, 3, dtype=torch.uint8, device=device))
-        self.layout = Layout(side, tuple(part.shape[1] for part in parts), mean, std)
+        super().__init__(Layout(side, tuple(part.shape[1] for part in parts), mean, std))
+        self._gpu: Gpu | None = None
+        if device.startswith("cuda"):
+            # Other models may ask the processor for something midway, which breaks a recording.
+            plain = isinstance(self._network, Tokens)
+            self._gpu = Cuda(device, self._vectors, batch, recordable=plain)
+        elif device != "cpu":
+            self._gpu = Gpu(device, self._vectors, batch)
 
-    def prepare(self, image: Image.Image) -> NDArray[Any]:
-        return squeeze(image, self.layout.side)
-
-    def encode(self, prepared: NDArray[Any]) -> NDArray[np.float32]:
+    def encode(self, prepared: NDArray[Any]) -> NDArray[np.floating[Any]]:
         _limit_this_thread(self._threads)
         pixels = torch.from_numpy(prepared)
-        return (
-            self._gpu.run(self._vectors, pixels) if self._gpu else self._vectors(pixels)
-        ).numpy()
+        return (self._gpu.run(pixels) if self._gpu else self._vectors(pixels)).numpy()
 
     def _vectors(self, pixels: Tensor) -> Tensor:
         return torch.cat([part.float() for part in self._parts(pixels)], 1)

@@ -48,8 +48,8 @@ class FeatureCache:
         """Read-only, and long enough for every row that has been returned so far."""
         return self._values
 
-    def __contains__(self, digest: object) -> bool:
-        return isinstance(digest, bytes) and bool(self.lookup([digest])[0] >= 0)
+    def has(self, hashes: Sequence[bytes]) -> list[bool]:
+        return [row >= 0 for row in self.lookup(hashes).tolist()]
 
     def lookup(self, hashes: Sequence[bytes]) -> NDArray[np.int64]:
         """The row of each content hash, or -1."""

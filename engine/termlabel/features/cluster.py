@@ -17,16 +17,15 @@ from urllib.parse import urlsplit
 
 from termlabel.errors import UserError
 from termlabel.features.cache import FeatureCache
-from termlabel.features.chunk import HELD_IN_MEMORY, Chunk, Job, embed_chunk
+from termlabel.features.chunk import embed_chunk
 from termlabel.features.encoder import Encoder, Spec
 from termlabel.features.extractor import Extractor
 from termlabel.features.inputs import Input
 from termlabel.features.pipeline import THREAD_NAME, Batch, run_chunks
-from termlabel.media.content import content_hash
+from termlabel.features.reading import Chunk, Job, uncached
 from termlabel.text import printable
 
 _FILES_PER_TASK = 64
-_BYTES_PER_TASK = 16 << 20
 _MOST_TASKS = 512
 # One process cannot decode as fast as a GPU embeds.
 _TASKS_PER_GPU = 8
@@ -63,7 +62,7 @@ def embed_on_ray(
                 ) from error
             return chunk
 
-        here = partial(embed_chunk, encoder=partial(extractor.encoder, input), cached=cache)
+        here = partial(embed_chunk, encoder=partial(extractor.encoder, input))
         senders = ThreadPoolExecutor(ahead, THREAD_NAME)
         submit = partial(senders.submit, partial(_send, cache, afar, here))
         try:
@@ -81,24 +80,12 @@ def _send(
     jobs: list[Job],
 ) -> Chunk:
     """Send away the files that the cache lacks, except those too large to hold in memory."""
-    chunk = Chunk()
-    files: Files = []
-    for item, path in jobs:
-        try:
-            data = path.read_bytes() if path.stat().st_size <= HELD_IN_MEMORY else None
-        except OSError:
-            data = None
-        if data is None:
-            chunk.update(here([(item, path)]))
-        elif (digest := content_hash(data)) in cache:
-            chunk.hashes[item] = digest
-        else:
-            files.append((item, data))
-        if sum(len(data) for _, data in files) > _BYTES_PER_TASK:
+    chunk, paths = Chunk(), dict(jobs)
+    for group in uncached(jobs, cache.has, chunk):
+        if files := [(e.item, e.content) for e in group if isinstance(e.content, bytes)]:
             chunk.update(afar(files))
-            files = []
-    if files:
-        chunk.update(afar(files))
+        if huge := [(e.item, paths[e.item]) for e in group if not isinstance(e.content, bytes)]:
+            chunk.update(here(huge))
     return chunk
 
 

@@ -27,16 +27,29 @@ class Layout:
     std: tuple[float, ...] = ()
 
 
-class Encoder(Protocol):
-    """Both methods are called from several threads at once."""
-
+class Preparer(Protocol):
     layout: Layout
     takes_acoustics: bool
     """Whether a sound's vector has room for features that do not come from its picture."""
 
     def prepare(self, image: Image.Image) -> NDArray[Any]: ...
 
-    def encode(self, prepared: NDArray[Any]) -> NDArray[np.float32]: ...
+
+class Encoder(Preparer, Protocol):
+    """Both methods are called from several threads at once."""
+
+    def encode(self, prepared: NDArray[Any]) -> NDArray[np.floating[Any]]: ...
+
+
+@dataclass
+class Squeezer:
+    """How a backbone's pictures are prepared, which needs no torch."""
+
+    layout: Layout
+    takes_acoustics: bool = True
+
+    def prepare(self, image: Image.Image) -> NDArray[np.uint8]:
+        return squeeze(image, self.layout.side)
 
 
 @dataclass(frozen=True)
@@ -75,7 +88,8 @@ class Spec:
             return WeightFree()
         from termlabel.features.backbone import Backbone
 
-        return Backbone(self.weights, _SIDES[self.input], _TAPS, self.precision, device, threads)
+        side, batch = _SIDES[self.input], self.batch(device)
+        return Backbone(self.weights, side, _TAPS, self.precision, device, threads, batch)
 
 
 def squeeze(image: Image.Image, side: int) -> NDArray[np.uint8]:

@@ -8,13 +8,15 @@ from functools import partial
 from typing import Any
 
 from termlabel.features.cache import FeatureCache
-from termlabel.features.chunk import Job, embed_chunk
+from termlabel.features.chunk import embed_chunk, encode_chunk
 from termlabel.features.cores import default_threads
+from termlabel.features.decoders import Decoders
 from termlabel.features.devices import check_device_name, choose_device, choose_precision
-from termlabel.features.encoder import WEIGHT_FREE, Encoder, Layout, Spec
+from termlabel.features.encoder import WEIGHT_FREE, Encoder, Layout, Spec, Squeezer
 from termlabel.features.inputs import Input
 from termlabel.features.layout_file import read_layout, write_layout
 from termlabel.features.pipeline import THREAD_NAME, Batch, run_chunks
+from termlabel.features.reading import Chunk, Job
 from termlabel.features.weights import BASE, SMALL, UnavailableError, Weights, find_weights
 from termlabel.places import cache_dir
 
@@ -46,10 +48,13 @@ class Extractor:
         )
         self.threads = max(1, threads or default_threads())
         # A whole batch on each core needs no waiting between cores, and overlaps its decoding
-        # with the others' arithmetic. A GPU leaves every core to the decoding.
+        # with the others' arithmetic.
         shared = self._weights and self.device_name == "cpu"
         self._threads_per_lane = -(-self.threads // _MOST_LANES) if shared else 1
         self._lanes = self.threads // self._threads_per_lane
+        self._decoders = None if self.device_name == "cpu" else Decoders(self.threads)
+        if self._decoders:
+            self._lanes *= 2  # One waits for a decoder, while another waits for the GPU.
         self._pool = ThreadPoolExecutor(self._lanes, THREAD_NAME)
         self._caches: dict[Input, FeatureCache] = {}
         self._encoders: dict[Input, Encoder] = {}
@@ -73,11 +78,18 @@ class Extractor:
 
     def embed(self, input: Input, jobs: Iterable[Job]) -> Iterator[Batch]:
         """Embed (item, path) pairs. Closing it early drops the few that it had begun."""
-        cache = self.cache(input)
-        work = partial(embed_chunk, encoder=partial(self.encoder, input), cached=cache)
-        size = self.spec(input).batch(self.device_name)
+        cache, encoder = self.cache(input), partial(self.encoder, input)
+        squeezer = Squeezer(self._layout(input))
+        decoders = self._decoders if self.spec(input).weights else None
+
+        def work(some: list[Job]) -> Chunk:
+            if decoders:
+                return encode_chunk(decoders.decode(some, squeezer, cache.has), encoder)
+            return embed_chunk(some, encoder, cache.has)
+
+        size, ahead = self.spec(input).batch(self.device_name), 2 * self._lanes
         for batch in run_chunks(
-            jobs, partial(self._pool.submit, work), cache, size, 2 * self._lanes
+            jobs, lambda some: self._pool.submit(work, some), cache, size, ahead
         ):
             self.say()
             yield batch

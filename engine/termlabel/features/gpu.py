@@ -1,4 +1,4 @@
-"""Feed one GPU from many decoding threads, and live within the memory that it has."""
+"""Feed one GPU from many threads, and live within the memory that it has."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -9,53 +9,98 @@ from torch import Tensor
 
 from termlabel.errors import UserError
 
+Network = Callable[[Tensor], Tensor]
+
+# One for the process: nothing may free GPU memory while a graph is being recorded.
+_LAUNCHING = threading.Lock()
+
 
 class Gpu:
-    def __init__(self, device: str) -> None:
+    """Runs `network` on at most `batch` pictures at once, or fewer once memory has run out."""
+
+    def __init__(self, device: str, network: Network, batch: int) -> None:
         self.device = device
-        self.limit: int | None = None
-        """The most pictures at once, after memory has run out."""
-        self._busy = threading.Lock()
-        self._copies = torch.cuda.Stream(device) if device.startswith("cuda") else None
+        self.batch = batch
+        self._network = network
 
-    def run(self, network: Callable[[Tensor], Tensor], pixels: Tensor) -> Tensor:
-        """One batch computes at a time, while the next ones are decoded and sent."""
-        with self.explaining_full_memory():
-            sent = self._send(pixels)
-            with self._busy:
-                while True:
-                    size = min(self.limit or len(sent), len(sent))
-                    try:
-                        parts = sent.to(self.device).split(size)
-                        return torch.cat([network(part).cpu() for part in parts])
-                    except RuntimeError as error:
-                        if size == 1 or not _is_out_of_memory(error):
-                            raise
-                    self.limit = size // 2
-                    (torch.cuda if self._copies else torch.mps).empty_cache()
+    def run(self, pixels: Tensor) -> Tensor:
+        with explaining_full_memory(), _LAUNCHING:
+            return self._vectors(pixels.to(self.device)).cpu()
 
-    def _send(self, pixels: Tensor) -> Tensor:
-        if self._copies is None:  # Apple's GPU shares the processor's memory.
-            return pixels
-        with torch.cuda.stream(self._copies):
-            sent = pixels.pin_memory().to(self.device, non_blocking=True)
-        self._copies.synchronize()
-        return sent
+    def _vectors(self, pixels: Tensor) -> Tensor:
+        while True:
+            try:
+                parts = [self._compute(part).half() for part in pixels.split(self.batch)]
+                return torch.cat(parts).nan_to_num()
+            except RuntimeError as error:
+                if self.batch == 1 or not _is_out_of_memory(error):
+                    raise
+            self.batch //= 2
+            (torch.mps if self.device == "mps" else torch.cuda).empty_cache()
 
-    @staticmethod
-    @contextmanager
-    def explaining_full_memory() -> Iterator[None]:
-        try:
-            yield
-        except RuntimeError as error:
-            if not _is_out_of_memory(error):
-                raise
-            raise UserError(
-                "The GPU has no memory left for even one picture. "
-                "Wait for its other jobs, or use --device cpu."
-            ) from error
+    def _compute(self, pixels: Tensor) -> Tensor:
+        return self._network(pixels)
+
+
+class Cuda(Gpu):
+    """Batches travel from pinned memory on a stream of their own, while others compute.
+
+    A `recordable` network is replayed as a graph: one launch in place of some two hundred, each
+    of which would wait for the interpreter.
+    """
+
+    def __init__(self, device: str, network: Network, batch: int, *, recordable: bool) -> None:
+        super().__init__(device, network, batch)
+        self._recordable = recordable
+        self._recording: tuple[torch.cuda.CUDAGraph, Tensor, Tensor] | None = None
+        self._copies = torch.cuda.Stream(device)
+
+    def run(self, pixels: Tensor) -> Tensor:
+        with explaining_full_memory(), torch.cuda.device(self.device):
+            with torch.cuda.stream(self._copies):
+                sent = pixels.pin_memory().to(self.device, non_blocking=True)
+            done = torch.cuda.Event(blocking=True)  # Any other wait spins, and takes a core.
+            with _LAUNCHING:
+                torch.cuda.current_stream().wait_stream(self._copies)
+                vectors = self._vectors(sent).to("cpu", non_blocking=True)
+                done.record()
+            done.synchronize()
+            return vectors
+
+    def _compute(self, pixels: Tensor) -> Tensor:
+        if not self._recordable:
+            return self._network(pixels)
+        if not self._recording or len(self._recording[1]) != self.batch:
+            self._recording = None  # Frees the memory of a larger one.
+            self._recording = self._record(pixels.new_zeros(self.batch, *pixels.shape[1:]))
+        graph, source, result = self._recording
+        source[: len(pixels)] = pixels
+        graph.replay()
+        return result[: len(pixels)].clone()
+
+    def _record(self, source: Tensor) -> tuple[torch.cuda.CUDAGraph, Tensor, Tensor]:
+        graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+        stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(stream):
+            self._network(source)  # The libraries set themselves up, which cannot be recorded.
+        with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+            result = self._network(source)
+        return graph, source, result
+
+
+@contextmanager
+def explaining_full_memory() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        if not _is_out_of_memory(error):
+            raise
+        raise UserError(
+            "The GPU has no memory left for even one picture. "
+            "Wait for its other jobs, or use --device cpu."
+        ) from error
 
 
 def _is_out_of_memory(error: RuntimeError) -> bool:
-    """CUDA has a class for this, but MPS and the driver only say so."""
-    return "out of memory" in str(error)
+    """CUDA has a class for this, but MPS, cuBLAS and the driver only say so."""
+    return "out of memory" in str(error) or "ALLOC_FAILED" in str(error)

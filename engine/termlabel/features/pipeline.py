@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from termlabel.features.cache import FeatureCache
-from termlabel.features.chunk import Chunk, Job
+from termlabel.features.reading import Chunk, Job
 
 THREAD_NAME = "termlabel-embed"
 

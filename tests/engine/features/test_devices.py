@@ -1,6 +1,5 @@
-"""GPUs are played by stand-ins here: these tests hold the logic, not the drivers."""
+"""The choice of device and cores, on machines played by stand-ins."""
 
-import contextlib
 import os
 
 import pytest
@@ -8,7 +7,6 @@ import torch
 
 from termlabel.errors import UserError
 from termlabel.features import cores, devices, extractor
-from termlabel.features.gpu import Gpu
 from termlabel.features.weights import BASE, SMALL, UnavailableError, Weights
 
 GB = 1 << 30
@@ -67,42 +65,6 @@ def test_cuda_takes_the_larger_model_if_it_can(gpus, monkeypatch, tmp_path, obta
 def test_precision_follows_the_processor(monkeypatch, flags, model, precision):
     monkeypatch.setattr(devices, "_processor_flags", flags.split)
     assert devices.choose_precision("cpu", model) == precision
-
-
-@pytest.fixture
-def gpu(monkeypatch):
-    """The CUDA route, with the processor in the GPU's place."""
-    stream = type("Stream", (), {"synchronize": lambda self: None})
-    monkeypatch.setattr(torch.cuda, "Stream", lambda device: stream())
-    monkeypatch.setattr(torch.cuda, "stream", contextlib.nullcontext)
-    monkeypatch.setattr(torch.Tensor, "pin_memory", lambda tensor: tensor.clone())
-    gpu = Gpu("cuda:0")
-    gpu.device = "cpu"
-    return gpu
-
-
-def fitting(most, tried):
-    def network(pixels):
-        tried.append(len(pixels))
-        if len(pixels) > most:
-            raise torch.cuda.OutOfMemoryError("CUDA out of memory")
-        return pixels * 2
-
-    return network
-
-
-def test_out_of_memory_lowers_the_batch_for_good(gpu):
-    tried = []
-    for _ in range(2):
-        assert gpu.run(fitting(5, tried), torch.arange(16)).tolist() == list(range(0, 32, 2))
-    assert tried == [16, 8] + [4] * 8
-
-
-def test_no_memory_at_all_is_explained_and_other_errors_are_not_hidden(gpu):
-    with pytest.raises(UserError, match="--device cpu"):
-        gpu.run(fitting(0, []), torch.arange(4))
-    with pytest.raises(RuntimeError, match="shape"):
-        gpu.run(lambda pixels: pixels.view(3), torch.arange(4))
 
 
 @pytest.fixture

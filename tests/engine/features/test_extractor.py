@@ -10,7 +10,7 @@ import soundfile
 from PIL import Image
 
 from termlabel.errors import UserError
-from termlabel.features import chunk
+from termlabel.features import chunk, reading
 from termlabel.features.extractor import Extractor
 from termlabel.features.weight_free import WeightFree
 from termlabel.media.content import file_hash
@@ -63,7 +63,7 @@ def test_a_huge_file_that_changes_while_it_is_read_is_not_stored(extractor, pict
             file.write(b"more")
         return read(*arguments, **options)
 
-    monkeypatch.setattr(chunk, "HELD_IN_MEMORY", 0)
+    monkeypatch.setattr(reading, "HELD_IN_MEMORY", 0)
     monkeypatch.setattr(chunk, "read_picture", overtaken)
     assert "changed" in list(extractor.embed("quick", jobs))[-1].failures[0]
     assert not len(extractor.cache("quick").values)

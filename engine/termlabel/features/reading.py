@@ -1,0 +1,108 @@
+"""Open and hash files, and set aside those that the cache already has."""
+
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from termlabel.media.content import content_hash, stream_hash
+
+Job = tuple[int, Path | str]
+Source = Path | str | bytes
+"""A file's path, or its content."""
+Cached = Callable[[Sequence[bytes]], Sequence[bool]]
+
+HELD_IN_MEMORY = 32 << 20
+_BYTES_PER_GROUP = 16 << 20
+
+
+@dataclass
+class Chunk:
+    """What became of a few files."""
+
+    hashes: dict[int, bytes] = field(default_factory=dict)
+    """For each item that worked."""
+    vectors: dict[bytes, NDArray[np.float16]] = field(default_factory=dict)
+    """For each hash that the cache did not have."""
+    failures: dict[int, str] = field(default_factory=dict)
+
+    def update(self, other: "Chunk") -> None:
+        self.hashes |= other.hashes
+        self.vectors |= other.vectors
+        self.failures |= other.failures
+
+
+class Opened(NamedTuple):
+    """A private copy, so that what is hashed is what is decoded; a huge file is watched instead."""
+
+    item: int
+    digest: bytes
+    content: bytes | BinaryIO
+    version: tuple[int, int] | None = None
+
+    @property
+    def file(self) -> BinaryIO:
+        return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content
+
+    @property
+    def changed(self) -> bool:
+        return self.version is not None and self.version != _version(self.file.fileno())
+
+
+def uncached(
+    jobs: Iterable[tuple[int, Source]], cached: Cached | None, chunk: Chunk
+) -> Iterator[list[Opened]]:
+    """The files to embed, in groups that fit in memory. The others are noted in `chunk`."""
+    remaining = iter(jobs)
+    while True:
+        with ExitStack() as closing:
+            if not (group := _open_some(remaining, chunk, closing)):
+                return
+            known = cached([each.digest for each in group]) if cached else [False] * len(group)
+            pairs = list(zip(group, known, strict=True))
+            chunk.hashes |= {each.item: each.digest for each, has in pairs if has}
+            if lacking := [each for each, has in pairs if not has]:
+                yield lacking
+
+
+def _open_some(
+    jobs: Iterator[tuple[int, Source]], chunk: Chunk, closing: ExitStack
+) -> list[Opened]:
+    group, held = [], 0
+    for item, source in jobs:
+        try:
+            opened = _open(item, source, closing)
+        except OSError as error:
+            chunk.failures[item] = error.strerror or "cannot be opened"
+            continue
+        group.append(opened)
+        held += len(opened.content) if isinstance(opened.content, bytes) else HELD_IN_MEMORY
+        if held >= _BYTES_PER_GROUP:
+            break
+    return group
+
+
+def _open(item: int, source: Source, closing: ExitStack) -> Opened:
+    if isinstance(source, bytes):
+        return Opened(item, content_hash(source), source)
+    # Each call to the system lets another thread in, so there are as few as possible.
+    descriptor = os.open(source, os.O_RDONLY)
+    try:
+        size, _ = version = _version(descriptor)
+        if size <= HELD_IN_MEMORY and len(content := os.pread(descriptor, size + 1, 0)) == size:
+            return Opened(item, content_hash(content), content)
+        file = closing.enter_context(os.fdopen(os.dup(descriptor), "rb"))
+        return Opened(item, stream_hash(file), file, version)
+    finally:
+        os.close(descriptor)
+
+
+def _version(descriptor: int) -> tuple[int, int]:
+    info = os.fstat(descriptor)
+    return info.st_size, info.st_mtime_ns

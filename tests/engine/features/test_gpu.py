@@ -1,0 +1,82 @@
+"""The GPU route. The tests that need CUDA are skipped without it."""
+
+import gc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+
+from termlabel.errors import UserError
+from termlabel.features.encoder import Spec
+from termlabel.features.extractor import Extractor
+from termlabel.features.gpu import Gpu
+from termlabel.features.weights import find_weights
+from tests.engine.features.vectors import embedded
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
+
+
+def fitting(most, tried):
+    def network(pixels):
+        tried.append(len(pixels))
+        if len(pixels) > most:
+            raise torch.cuda.OutOfMemoryError("CUDA out of memory")
+        return pixels * 2
+
+    return network
+
+
+def test_out_of_memory_lowers_the_batch_for_good():
+    gpu = Gpu("cpu", fitting(5, tried := []), 16)
+    for _ in range(2):
+        assert gpu.run(torch.arange(16)).tolist() == list(range(0, 32, 2))
+    assert tried == [16, 8] + [4] * 8
+
+
+def test_no_memory_at_all_is_explained_and_other_errors_are_not_hidden():
+    with pytest.raises(UserError, match="--device cpu"):
+        Gpu("cpu", fitting(0, []), 4).run(torch.arange(4))
+    with pytest.raises(RuntimeError, match="shape"):
+        Gpu("cpu", lambda pixels: pixels.view(3), 4).run(torch.arange(4))
+
+
+def test_what_half_precision_cannot_hold_stays_finite():
+    vectors = Gpu("cpu", lambda pixels: pixels, 4).run(torch.tensor([1e9, -1e9, torch.nan, 2]))
+    assert vectors.tolist() == [65504, -65504, 0, 2]
+
+
+def worst_error(ours, reference):
+    return (np.linalg.norm(ours - reference, axis=1) / np.linalg.norm(reference, axis=1)).max()
+
+
+@needs_cuda
+@pytest.mark.parametrize("architecture", ["test_vit", "test_resnet", "test_convnext"])
+def test_cuda_gives_each_file_the_processors_vector(untrained, pictures, monkeypatch, architecture):
+    monkeypatch.setattr("termlabel.features.devices.has_bf16", lambda: False)
+    file, jobs = str(untrained(architecture)), pictures(300)
+    ours, reference = Extractor(file, threads=4), Extractor(file, "cpu")
+    assert ours.device_name.startswith("cuda")
+    with ThreadPoolExecutor() as both:  # One size is recorded while the other runs.
+        found = {name: both.submit(embedded, ours, jobs, name) for name in ("quick", "sharp")}
+    for name, vectors in found.items():
+        assert worst_error(vectors.result(), embedded(reference, jobs, name)) < 0.005
+
+
+@needs_cuda
+@pytest.mark.parametrize("architecture", ["vit_tiny_patch16_224", "resnet18"])
+def test_a_gpu_that_really_runs_out_of_memory_gives_the_same_vectors(untrained, architecture):
+    spec = Spec("sharp", find_weights(str(untrained(architecture)), print), "fp16")
+    pixels = np.random.default_rng(0).integers(0, 256, (32, 224, 224, 3), np.uint8)
+    reference = spec.build("cuda:0", 1).encode(pixels).astype(np.float32)
+    encoder = spec.build("cuda:0", 1)
+    gc.collect()
+    torch.cuda.empty_cache()
+    allowed = torch.cuda.memory_reserved() + (80 << 20)
+    torch.cuda.set_per_process_memory_fraction(allowed / torch.cuda.mem_get_info()[1])
+    try:
+        vectors = encoder.encode(pixels).astype(np.float32)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert encoder._gpu.batch < 32
+    assert worst_error(vectors, reference) < 0.005
