@@ -5,7 +5,7 @@ import pytest
 
 from tests.folders import scanned_session, tinted_folder
 
-HEAVY = {"torch", "timm", "scipy", "sklearn", "skimage", "matplotlib"}
+HEAVY = {"torch", "timm", "scipy", "sklearn", "skimage", "matplotlib", "pydantic"}
 
 
 def loaded_by(code):

@@ -1,10 +1,8 @@
 """Names for the arrays that pass between the parts. Indices are always item ids."""
 
-from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
-import xxhash
 from numpy.typing import NDArray
 
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
@@ -17,11 +15,3 @@ def resized(values: NDArray[Any], length: int, fill: float) -> NDArray[Any]:
     result = np.full(length, fill, values.dtype)
     result[: len(values)] = values[:length]
     return result
-
-
-def checksum(arrays: Mapping[str, NDArray[Any]]) -> str:
-    """For a safetensors file, which would hand back damaged values as if they were sound."""
-    state = xxhash.xxh3_64()
-    for name in sorted(arrays):
-        state.update(arrays[name].tobytes())
-    return state.hexdigest()

@@ -131,7 +131,8 @@ class Desk:
             match self._inbox[0]:
                 case Files(findings):
                     self.session.commit(found=findings)
-                    self._seeded = self._seeded[:4]  # later picks should reach the new files
+                    if findings.added:
+                        self._seeded = self._seeded[:4]  # later picks should reach the new files
                     self.on_change()
                 case Snapshot() as snapshot:
                     if snapshot.certificate:

@@ -12,7 +12,7 @@ from termlabel import opening
 from termlabel.arrays import Floats
 from termlabel.features.cluster import embed_on_ray
 from termlabel.features.inputs import Table
-from termlabel.files import whole_file
+from termlabel.features.npz import save_npz
 from termlabel.media.scan import scan
 from termlabel.protocol import Activity, Notice, OnProgress
 from termlabel.session.options import Options
@@ -31,9 +31,9 @@ class Embedded:
         """One float32 row for each of `paths`."""
         return self.table.take(np.arange(len(self.paths)))
 
-    def save(self, out: Path) -> None:
-        with whole_file(out) as draft, draft.open("wb") as file:
-            np.savez(file, paths=np.array(self.paths, np.str_), features=self.features)
+    def save(self, out: opening.PathLike) -> None:
+        """As an `.npz`. It replaces only an earlier one of these."""
+        save_npz(Path(out), self.paths, self.table)
 
 
 def embed(
@@ -54,18 +54,16 @@ def embed(
     report(Activity("scanning"))
     paths = sorted(found.path for found in scan(root, lambda problem: report(Notice(problem))))
     extractor = open_extractor(options, on_progress)
-    if said := extractor.notice:
-        report(Notice(said))
     elsewhere = partial(embed_on_ray, ray, extractor) if ray else None
     with closing(Supply(extractor, root, elsewhere)) as supply:
         supply.extend(paths)
         supply.request("quick", np.arange(len(paths)))
         while supply.work("quick") is not None:
+            for text in extractor.take_notices():
+                report(Notice(text))
             done = int(supply.ready("quick").sum()) + len(supply.failures)
             report(Activity("embedding", done, len(paths)))
         table = supply.table("quick")
-    if extractor.notice and extractor.notice != said:
-        report(Notice(extractor.notice))
     return Embedded(
         extractor.name,
         [os.fsdecode(paths[item]) for item in np.flatnonzero(table.ready)],

@@ -40,21 +40,26 @@ class Grouper:
         self.rule = rule
         self._folder = folder
         self._keys: list[Any] = []
-
-    def __len__(self) -> int:
-        return len(self._keys)
+        self._groups: Ints = np.empty(0, np.int32)
 
     @property
-    def fits(self) -> bool:
-        """False if the pattern matches no name, or no file has a capture time."""
-        return self.rule == "none" or self._keys.count(None) < len(self._keys)
+    def misfit(self) -> str | None:
+        """What to say if the pattern matches no name, or no file has a capture time."""
+        if self.rule == "none" or any(key is not None for key in self._keys):
+            return None
+        return (
+            f"--group-by {printable(self.rule)} fits no file, so events are found by their looks."
+        )
 
-    def extend(self, paths: Sequence[bytes]) -> None:
-        self._keys += map(self._key, paths)
+    def follow(self, paths: Sequence[bytes]) -> Ints:
+        """By item, the id of a member of its group, or NONE. `paths` may only grow."""
+        if len(paths) > len(self._keys):
+            self._keys += map(self._key, paths[len(self._keys) :])
+            self._groups = self._grouped()
+        return self._groups
 
-    def groups(self) -> Ints:
-        """By item, the id of a member of its group, or NONE."""
-        groups = np.full(len(self), NONE, np.int32)
+    def _grouped(self) -> Ints:
+        groups = np.full(len(self._keys), NONE, np.int32)
         keyed = [(key, item) for item, key in enumerate(self._keys) if key is not None]
         if timed := _TIME.fullmatch(self.rule):
             gap = float(timed[1] or _DEFAULT_GAP_SECONDS)

@@ -6,11 +6,9 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from termlabel.arrays import Ints
+from termlabel.blas import Blas
 from termlabel.errors import UserError
-from termlabel.features.cores import crowded
 from termlabel.grouping import Grouper
 from termlabel.keeper import Keeper
 from termlabel.protocol import Activity, Files, FromEngine, Notice, Snapshot, Task
@@ -23,7 +21,6 @@ from termlabel.session.state import State
 from termlabel.session.store import Session
 from termlabel.session.survey import survey
 from termlabel.supply import Supply, open_extractor
-from termlabel.text import printable
 
 # Most scans end within this. A longer one takes turns with the rest of the work.
 _SCAN_TURN_SECONDS = 1.0
@@ -56,8 +53,6 @@ class Runner:
         self._new_features = False
         self._next_replan = 0.0
         self._activity: Activity | Notice | None = None
-        self._notice: str | None = None
-        self._groups: Ints | None = None
         rule = session.options.group_by
         self._grouper = None if rule in (None, "auto") else Grouper(str(rule), session.items.folder)
 
@@ -96,15 +91,8 @@ class Runner:
         return Keeper(self.session.path, self._supply.extractor)
 
     @cached_property
-    def _blas(self) -> tuple[ThreadpoolController, int]:
-        """The arithmetic libraries, and the most threads that they may take."""
-        pools = ThreadpoolController().select(user_api="blas")
-        most = min(
-            [self._supply.extractor.threads, *(each["num_threads"] for each in pools.info())]
-        )
-        if self._live:
-            pools.limit(limits=most)  # the process is ours, so this also holds for its searches
-        return pools, most
+    def _blas(self) -> Blas:
+        return Blas(self._supply.extractor.threads, for_good=self._live)
 
     def _scan_a_while(self) -> None:
         end = time.monotonic() + _SCAN_TURN_SECONDS
@@ -137,9 +125,8 @@ class Runner:
             new = session.items.since(len(supply))
             supply.extend([item.path for item in new], [item.hash for item in new])
             self._request()
-        if supply.extractor.notice != self._notice:
-            self._notice = supply.extractor.notice
-            self._send(Notice(self._notice or ""))
+        for text in supply.extractor.take_notices():
+            self._send(Notice(text))
 
     def _request(self) -> None:
         """The first input for every item, the answered and queued ones first; then the wants."""
@@ -164,8 +151,9 @@ class Runner:
         for name in dict.fromkeys([first, *wants, *self._supply.names]):
             if (found := self._supply.work(name)) is None:
                 continue
-            for start in range(0, len(found.hashes), _HASHES_AT_ONCE):
-                self._send(Files(Findings(hashes=found.hashes[start : start + _HASHES_AT_ONCE])))
+            most = _HASHES_AT_ONCE if self._live else max(len(found.hashes), 1)
+            for start in range(0, len(found.hashes), most):
+                self._send(Files(Findings(hashes=found.hashes[start : start + most])))
             if found.errors:
                 self._send(Files(Findings(errors=found.errors)))
             self._new_features = True
@@ -195,13 +183,14 @@ class Runner:
         start, supply = time.monotonic(), self._supply
         if self._live and not self._computing:
             self._report(Activity("training"))
-        self._group()
+        groups = self._grouper.follow(supply.paths) if self._grouper else None
+        if self._grouper and self._scanned and (misfit := self._grouper.misfit):
+            self._grouper = groups = None
+            self._send(Notice(misfit))
         complete = bool(supply.ready(self._recipe.input)[state.usable].all()) and self._scanned
         offered = tuple(supply.extractor.inputs)
-        situation = Situation(state, supply.tables(), offered, complete, self._groups)
-        pools, most = self._blas
-        # With no free cores, BLAS's threads spin for each other's turns, many times over the work.
-        with pools.limit(limits=1 if self._computing or crowded() else most):
+        situation = Situation(state, supply.tables(), offered, complete, groups)
+        with self._blas.limited(busy=self._computing):
             plan = self._recipe.plan(situation)
         self.latest, self._new_features = (situation, plan), False
         if self._live:
@@ -218,20 +207,6 @@ class Runner:
         self._request()
         now = time.monotonic()
         self._next_replan = now + max(_REPLAN_SECONDS, (now - start) / _REPLAN_SHARE)
-
-    def _group(self) -> None:
-        grouper, paths = self._grouper, self._supply.paths
-        if grouper is None:
-            return
-        if len(grouper) < len(paths):
-            grouper.extend(paths[len(grouper) :])
-            self._groups = grouper.groups()
-        if self._scanned and not grouper.fits:
-            self._grouper = self._groups = None
-            rule = printable(grouper.rule)
-            self._send(
-                Notice(f"--group-by {rule} fits no file, so events are found by their looks.")
-            )
 
     def _report(self, activity: Activity | Notice) -> None:
         if activity != self._activity:

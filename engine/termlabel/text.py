@@ -19,6 +19,11 @@ def some(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(map(printable, names[:most])) + more
 
 
+def listed(text: str) -> list[str]:
+    """The names in `cat,dog`."""
+    return list(filter(str.strip, text.split(",")))
+
+
 def _spell(match: re.Match[str]) -> str:
     code = ord(match.group())
     if code < 0x100 or 0xDC80 <= code <= 0xDCFF:

@@ -25,7 +25,7 @@ from termlabel.media.scan import scan
 from tests.benchmarks.scale_data import kind_of, large_photos, small_pictures
 from tests.terminal import KITTY, TERMLABEL, Pty
 
-_KEYS = 100
+_KEYS = 200
 _PHOTOS = 150
 
 
@@ -83,23 +83,33 @@ def screen_rows(folder, classes):
     yield "the engine meanwhile", (None, engine)
 
 
+def child_rows(module, *arguments):
+    """The last row takes the child's peak memory."""
+    _, megabytes, output = run(
+        f"{__package__}.{module}", *arguments, program=[sys.executable, "-m"]
+    )
+    *others, (last, seconds) = json.loads(output).items()
+    yield from ((name, (each, None)) for name, each in others)
+    yield last, (seconds, megabytes)
+
+
 def rows(work, folder, count):
     classes, out = ",".join(f"c{number}" for number in range(count)), work / "out"
     out.mkdir()
     yield "scan (`init`)", run("init", folder, "--classes", classes, "--session", "s")
     yield from screen_rows(folder, classes)
     yield "first `train`: hash and look up every file", run("train", "s")
-    _, megabytes, output = run("-m", "tests.benchmarks.scale_engine", "s", program=[sys.executable])
-    for name, seconds in json.loads(output).items():
-        yield name, (seconds, megabytes if name == "retrain and rank" else None)
+    yield from child_rows("scale_engine", "s")
     yield "resume", (on_screen("resume", "s")[0][0], None)
-    yield "`status`", run("status", "s")
+    yield "`status`", sorted(run("status", "s") for _ in range(5))[2]
     for name, format in WRITERS.items():
         flags = ["--fill"] * (format.holds != "model") + ["--link"] * (format.holds == "files")
         target = out / (name + (*format.suffixes, "")[0])
         yield f"export {name}", run("export", "s", target, "--format", name, *flags)
     yield "`predict`", run("predict", "s", folder, "--out", out / "predicted.csv")
     yield "`report`", run("report", "s", "--out", out / "report.html")
+    yield "`embed`, all cached", run("embed", folder)
+    yield from child_rows("scale_python", "s", out / "python.csv")
     paths = (os.fsdecode(found.path) for found in scan(folder, print))
     lines = (f"{path},c{kind_of(path) % count}\n" for path in paths)
     (out / "sheet.csv").write_text("path,label\n" + "".join(lines))
@@ -156,7 +166,7 @@ def main():
         table(f"{count} classes", columns, work)
     if not arguments.no_photos:
         table("12-megapixel photos", {f"{_PHOTOS} files": photo_rows(work)}, work)
-    print(f"\n`termlabel --help`: {cell(min(run('--help')[:2] for _ in range(5))[0], None)}")
+    print(f"\n`termlabel --help`: {cell(sorted(run('--help') for _ in range(5))[2][0], None)}")
 
 
 if __name__ == "__main__":

@@ -10,9 +10,8 @@ PATHS = [b"a/01_x.png", b"a/01_y.png", b"b/01_x.png", b"b/other.png"]
 
 def groups(rule, folder, paths=PATHS):
     grouper = Grouper(rule, folder)
-    grouper.extend(paths[:1])
-    grouper.extend(paths[1:])
-    return grouper.groups().tolist()
+    grouper.follow(paths[:1])
+    return grouper.follow(paths).tolist()
 
 
 @pytest.mark.parametrize(

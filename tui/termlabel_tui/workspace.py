@@ -8,7 +8,6 @@ import numpy as np
 from termlabel.arrays import Ints, Mask
 from termlabel.desk import Desk
 from termlabel.errors import UserError
-from termlabel.media.picture import load_picture
 from termlabel.protocol import Activity, Files, Notice, Snapshot
 from termlabel.session.events import SKIPPED, Answer, Question
 from termlabel.session.store import Session
@@ -100,7 +99,7 @@ class Workspace:
 
     def source(self, item: int) -> Source:
         items = self.session.items
-        return Source(int(item), partial(load_picture, items.file(items[item].path)))
+        return Source.of_file(items.file(items[item].path), int(item))
 
     def is_blind(self, item: int) -> bool:
         """Whether this picture, under any of its names, is up as a blind check."""

@@ -11,7 +11,8 @@ from termlabel.errors import UserError
 from termlabel.exchange.card import SplitFigures, split_figures
 from termlabel.exchange.destination import Destination
 from termlabel.exchange.formats import WRITERS, Format, format_name
-from termlabel.exchange.selection import Progress, Selection, silent
+from termlabel.exchange.progress import Progress, silent
+from termlabel.exchange.selection import Selection
 from termlabel.exchange.splits import Split, assign, parse_shares
 from termlabel.session.survey import changes, is_readable, require_folder
 from termlabel.standing import Standing

@@ -12,14 +12,15 @@ from termlabel.errors import UserError
 from termlabel.exchange.entries import Entry, Reading
 from termlabel.exchange.formats import FOLDER_READER, READERS
 from termlabel.exchange.matching import Matcher
-from termlabel.exchange.selection import Progress, silent
+from termlabel.exchange.progress import Progress, silent
 from termlabel.exchange.vetting import MARKS, check_labels, judge, match, quoted, stated_label
 from termlabel.opening import scan_now
 from termlabel.protocol import Activity, Notice
 from termlabel.session.classes import Classes, class_key
 from termlabel.session.events import Event
 from termlabel.session.items import Findings
-from termlabel.session.store import Session, import_event
+from termlabel.session.log import import_event
+from termlabel.session.store import Session
 from termlabel.session.survey import fingerprints
 from termlabel.text import printable, some
 

@@ -11,9 +11,8 @@ from urllib.parse import unquote
 
 from termlabel.exchange.cells import spelled
 from termlabel.exchange.sheet import names_a_file
-from termlabel.media.content import file_hash
+from termlabel.media.content import file_hash, hash_or_none
 from termlabel.session.items import Item, Items
-from termlabel.session.survey import hash_or_none
 
 UNKNOWN, AMBIGUOUS, OTHER_BYTES = -1, -2, -3
 
@@ -164,7 +163,7 @@ class Matcher:
     def _with_bytes_of(self, file: bytes) -> dict[int, None]:
         """Reads only the items of the same size, and each of those once."""
         for item in self._unhashed.pop(os.stat(file).st_size, ()):
-            self._by_hash[item.hash or hash_or_none(self._items.file(item.path))][item.id] = None
+            self._by_hash[item.hash or hash_or_none(self._items.place(item.path))][item.id] = None
         return self._by_hash.get(file_hash(file), {})
 
 

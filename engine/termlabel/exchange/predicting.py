@@ -19,7 +19,7 @@ from termlabel.exchange.cells import spelled
 from termlabel.exchange.destination import Destination
 from termlabel.exchange.formats import WRITERS, format_name
 from termlabel.exchange.formats.model import VERSION, packed
-from termlabel.exchange.selection import Progress, silent
+from termlabel.exchange.progress import Progress, silent
 from termlabel.features.extractor import Extractor
 from termlabel.learners.saved import Saved, load_classifier
 from termlabel.media.scan import scan
@@ -28,7 +28,7 @@ from termlabel.session import registry
 from termlabel.session.options import Options
 from termlabel.session.store import Session
 from termlabel.standing import Standing
-from termlabel.supply import Supply
+from termlabel.supply import Supply, open_extractor
 from termlabel.text import printable
 
 _ROWS_AT_ONCE = 4096
@@ -75,7 +75,7 @@ class Model:
         """One prediction for each picture or sound, in order."""
         if isinstance(paths, str | os.PathLike):
             raise UserError("paths is one path. Give a list of files.")
-        files = [Path(path) for path in paths]
+        files = [path if isinstance(path, Path) else Path(path) for path in paths]
         progress("loading", 0, 0)
         with closing(Supply(self._extractor, Path())) as supply:
             supply.extend([os.fsencode(file) for file in files])
@@ -107,8 +107,7 @@ class Model:
 
     @cached_property
     def _extractor(self) -> Extractor:
-        options = self._options
-        extractor = Extractor(options.model, options.device, options.threads)
+        extractor = open_extractor(self._options)
         if _essence(extractor.describe()) != _essence(self._about["preprocessing"]):
             raise UserError(
                 f"This model was trained on other features than {printable(extractor.name)} gives "

@@ -1,6 +1,5 @@
 """The items of one export, with all that a format may want to say of them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,15 +8,9 @@ import numpy as np
 
 from termlabel.arrays import Floats, Ints, Mask
 from termlabel.exchange.cells import spelled
+from termlabel.exchange.progress import Progress, silent
 from termlabel.exchange.splits import Split, event_numbers
 from termlabel.standing import SOURCES, Standing
-
-Progress = Callable[[str, int, int], None]
-"""Told the task's name, how much of it is done, and its total (0 while unknown)."""
-
-
-def silent(task: str, done: int, total: int) -> None:
-    pass
 
 
 @dataclass

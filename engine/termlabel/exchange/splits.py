@@ -45,9 +45,7 @@ def event_numbers(standing: Standing) -> Ints:
     # The engine's groups may predate the rule or some files, but capture times are slow to read.
     timed = rule.startswith("time") and (groups[standing.state.usable] >= 0).all()
     if rule != "auto" and not timed:
-        grouper = Grouper(rule, items.folder)
-        grouper.extend(items.paths()[: len(groups)])
-        groups = grouper.groups()
+        groups = Grouper(rule, items.folder).follow(items.paths()[: len(groups)])
     events = np.arange(len(groups))
     grouped = np.flatnonzero(groups >= 0)
     _, first, inverse = np.unique(groups[grouped], return_index=True, return_inverse=True)

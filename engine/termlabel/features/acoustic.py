@@ -5,14 +5,13 @@ place is the pitch. So half of a sound's vector is measured from the spectrogram
 """
 
 from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 from PIL import Image
 
-Floats = NDArray[np.floating[Any]]
+from termlabel.arrays import Floats
+
 Acoustics = tuple[Floats, Floats]
 
 _RANGE_DB = 60

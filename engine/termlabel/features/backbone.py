@@ -28,7 +28,7 @@ class Backbone(Squeezer):
         threads: int,
         batch: int,
     ) -> None:
-        self._threads = threads
+        self._threads, self._batch = threads, batch
         _limit_this_thread(threads)
         model, side = load_model(weights, side)
         mean, std = (tuple(model.pretrained_cfg[name]) for name in ("mean", "std"))
@@ -50,7 +50,9 @@ class Backbone(Squeezer):
     def encode(self, prepared: NDArray[Any]) -> NDArray[np.floating[Any]]:
         _limit_this_thread(self._threads)
         pixels = torch.from_numpy(prepared)
-        return (self._gpu.run(pixels) if self._gpu else self._vectors(pixels)).numpy()
+        if self._gpu:
+            return self._gpu.run(pixels).numpy()
+        return torch.cat([self._vectors(some) for some in pixels.split(self._batch)]).numpy()
 
     def _vectors(self, pixels: Tensor) -> Tensor:
         return torch.cat([part.float() for part in self._parts(pixels)], 1)

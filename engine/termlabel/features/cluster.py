@@ -21,7 +21,7 @@ from termlabel.features.chunk import embed_chunk
 from termlabel.features.encoder import Encoder, Spec
 from termlabel.features.extractor import Extractor
 from termlabel.features.inputs import Input
-from termlabel.features.pipeline import THREAD_NAME, Batch, run_chunks
+from termlabel.features.pipeline import Batch, run_chunks
 from termlabel.features.reading import Chunk, Job, uncached
 from termlabel.text import printable
 
@@ -63,12 +63,10 @@ def embed_on_ray(
             return chunk
 
         here = partial(embed_chunk, encoder=partial(extractor.encoder, input))
-        senders = ThreadPoolExecutor(ahead, THREAD_NAME)
+        senders = ThreadPoolExecutor(ahead, "send")
         submit = partial(senders.submit, partial(_send, cache, afar, here))
         try:
-            for batch in run_chunks(jobs, submit, cache, _FILES_PER_TASK, ahead):
-                extractor.say()
-                yield batch
+            yield from run_chunks(jobs, submit, cache, _FILES_PER_TASK, ahead)
         finally:
             senders.shutdown(wait=False, cancel_futures=True)
 
@@ -103,10 +101,7 @@ def _task(spec: Spec, key: str, weights: list[Any], on_gpu: bool, files: Files) 
                 file.write_bytes(ray.get(weights[0]))
                 spec = replace(spec, weights=replace(spec.weights, file=file))
             _encoders[key] = spec.build(device, threads=1)
-    chunk, size = Chunk(), spec.batch(device)
-    for start in range(0, len(files), size):
-        chunk.update(embed_chunk(files[start : start + size], lambda: _encoders[key]))
-    return chunk
+    return embed_chunk(files, lambda: _encoders[key])
 
 
 @contextmanager

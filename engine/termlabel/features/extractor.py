@@ -15,7 +15,7 @@ from termlabel.features.devices import check_device_name, choose_device, choose_
 from termlabel.features.encoder import WEIGHT_FREE, Encoder, Layout, Spec, Squeezer
 from termlabel.features.inputs import Input
 from termlabel.features.layout_file import read_layout, write_layout
-from termlabel.features.pipeline import THREAD_NAME, Batch, run_chunks
+from termlabel.features.pipeline import Batch, run_chunks
 from termlabel.features.reading import Chunk, Job
 from termlabel.features.weights import BASE, SMALL, UnavailableError, Weights, find_weights
 from termlabel.places import cache_dir
@@ -37,8 +37,7 @@ class Extractor:
         on_status: Callable[[str], None] = lambda status: None,
     ) -> None:
         check_device_name(device)
-        self.notice: str | None = None
-        """Why the model is not the one that was asked for, or that the cache was damaged."""
+        self._notices: deque[str] = deque()
         self.device_name = "cpu" if model == WEIGHT_FREE else choose_device(device, on_status)
         self._on_status = on_status
         self._weights = None if model == WEIGHT_FREE else self._find(model)
@@ -55,11 +54,10 @@ class Extractor:
         self._decoders = None if self.device_name == "cpu" else Decoders(self.threads)
         if self._decoders:
             self._lanes *= 2  # One waits for a decoder, while another waits for the GPU.
-        self._pool = ThreadPoolExecutor(self._lanes, THREAD_NAME)
+        self._pool = ThreadPoolExecutor(self._lanes, "embed")
         self._caches: dict[Input, FeatureCache] = {}
         self._encoders: dict[Input, Encoder] = {}
         self._loading = threading.Lock()
-        self._unsaid: deque[str] = deque()
 
     def spec(self, input: Input) -> Spec:
         if input not in self.inputs:
@@ -73,7 +71,9 @@ class Extractor:
         """Loads the model only if this cache has never been used."""
         if input not in self._caches:
             folder = cache_dir() / "features" / self.spec(input).key
-            self._caches[input] = FeatureCache(folder, self._layout(input).widths, self._damaged)
+            self._caches[input] = FeatureCache(
+                folder, self._layout(input).widths, self._notices.append
+            )
         return self._caches[input]
 
     def embed(self, input: Input, jobs: Iterable[Job]) -> Iterator[Batch]:
@@ -88,11 +88,7 @@ class Extractor:
             return embed_chunk(some, encoder, cache.has)
 
         size, ahead = self.spec(input).batch(self.device_name), 2 * self._lanes
-        for batch in run_chunks(
-            jobs, lambda some: self._pool.submit(work, some), cache, size, ahead
-        ):
-            self.say()
-            yield batch
+        yield from run_chunks(jobs, lambda some: self._pool.submit(work, some), cache, size, ahead)
 
     def describe(self) -> dict[str, Any]:
         """How each input is computed, as plain JSON values."""
@@ -114,9 +110,9 @@ class Extractor:
             "inputs": inputs,
         }
 
-    def _damaged(self, text: str) -> None:
-        self.notice = f"{self.notice} {text}" if self.notice else text
-        self.say(text)
+    def take_notices(self) -> list[str]:
+        """Each once: why the model is not the one asked for, or that the cache was damaged."""
+        return [self._notices.popleft() for _ in range(len(self._notices))]
 
     def _find(self, model: str) -> Weights | None:
         if model != "default":
@@ -130,7 +126,7 @@ class Extractor:
             return find_weights(SMALL, self._on_status)
         except UnavailableError as error:
             self.device_name = "cpu"
-            self.notice = (
+            self._notices.append(
                 f"Using weaker, weight-free features: DINOv2 cannot be downloaded ({error.cause})."
                 " Connect to huggingface.co once, or pass its model.safetensors as --model."
             )
@@ -140,7 +136,7 @@ class Extractor:
         folder = cache_dir() / "features" / self.spec(input).key
         if not (layout := read_layout(folder)):
             if input != "gray" and self._weights:
-                self.say(f"Loading {self._weights.architecture}")
+                self._on_status(f"Loading {self._weights.architecture}")
             layout = self._pool.submit(self.encoder, input).result().layout
             write_layout(folder, layout)
         return layout
@@ -153,10 +149,3 @@ class Extractor:
                     spec = self.spec(input)
                     self._encoders[input] = spec.build(self.device_name, self._threads_per_lane)
         return self._encoders[input]
-
-    def say(self, *statuses: str) -> None:
-        """`on_status` is called only from the caller's own threads."""
-        self._unsaid.extend(statuses)
-        if not threading.current_thread().name.startswith(THREAD_NAME):
-            while self._unsaid:
-                self._on_status(self._unsaid.popleft())

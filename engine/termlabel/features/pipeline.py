@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from termlabel.features.cache import FeatureCache
 from termlabel.features.reading import Chunk, Job
 
-THREAD_NAME = "termlabel-embed"
-
 _SECONDS_PER_BATCH = 0.25
+# A cached file takes less than handing out a chunk does, so chunks grow while all are cached.
+_LARGEST_CHUNK = 128
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,11 @@ def run_chunks(
     """Yield a few times a second, in the order of `jobs`, with at most `ahead` chunks begun."""
     remaining = iter(jobs)
     pending: deque[Future[Chunk]] = deque()
-    finished = Chunk()
+    finished, grown = Chunk(), size
     due = time.monotonic() + _SECONDS_PER_BATCH
     try:
         while True:
-            while len(pending) < ahead and (some := list(islice(remaining, size))):
+            while len(pending) < ahead and (some := list(islice(remaining, grown))):
                 pending.append(submit(some))
             if not pending:
                 break
@@ -51,7 +51,8 @@ def run_chunks(
                 yield _store(finished, cache)
                 finished, due = Chunk(), time.monotonic() + _SECONDS_PER_BATCH
             if wait([pending[0]], due - time.monotonic()).done:
-                finished.update(pending.popleft().result())
+                finished.update(chunk := pending.popleft().result())
+                grown = size if chunk.vectors else max(size, min(2 * grown, _LARGEST_CHUNK))
         if finished.hashes or finished.failures:
             yield _store(finished, cache)
     finally:

@@ -11,7 +11,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from termlabel.media.content import content_hash, stream_hash
+from termlabel.media.content import content_hash, descriptor_hash
 
 Job = tuple[int, Path | str]
 Source = Path | str | bytes
@@ -97,8 +97,8 @@ def _open(item: int, source: Source, closing: ExitStack) -> Opened:
         size, _ = version = _version(descriptor)
         if size <= HELD_IN_MEMORY and len(content := os.pread(descriptor, size + 1, 0)) == size:
             return Opened(item, content_hash(content), content)
-        file = closing.enter_context(os.fdopen(os.dup(descriptor), "rb"))
-        return Opened(item, stream_hash(file), file, version)
+        digest, file = descriptor_hash(descriptor), os.fdopen(os.dup(descriptor), "rb")
+        return Opened(item, digest, closing.enter_context(file), version)
     finally:
         os.close(descriptor)
 

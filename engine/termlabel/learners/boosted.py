@@ -1,6 +1,5 @@
 """AdaBoost with small networks as its weak learners."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -16,6 +15,7 @@ from termlabel.learners.networks import ARCHITECTURES
 from termlabel.learners.neural import Scaling, layer_tensors, load
 from termlabel.learners.training import Samples, build, scores, train
 from termlabel.session.options import Options
+from termlabel.tensor_file import Tensors
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Committee:
             row[:] = _choices(member, standard)
         return vote_shares(choices, self.alphas, self.class_count)
 
-    def tensors(self) -> dict[str, NDArray[Any]]:
+    def tensors(self) -> Tensors:
         tensors: dict[str, NDArray[Any]] = {
             "architecture": np.frombuffer(self.architecture.encode(), np.uint8),
             "class_count": np.array([self.class_count]),
@@ -48,7 +48,7 @@ class Committee:
         return tensors
 
     @classmethod
-    def from_tensors(cls, tensors: Mapping[str, NDArray[Any]]) -> Self:
+    def from_tensors(cls, tensors: Tensors) -> Self:
         return cls(
             tensors["architecture"].tobytes().decode(),
             Scaling(tensors["mean"], tensors["scale"]),

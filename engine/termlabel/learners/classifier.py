@@ -1,12 +1,11 @@
 """A trained model, as the runner saves it and `predict` applies it."""
 
 from collections.abc import Mapping
-from typing import Any, Protocol, Self
-
-from numpy.typing import NDArray
+from typing import Protocol, Self
 
 from termlabel.arrays import Floats, Ints
 from termlabel.features.inputs import Input, Table
+from termlabel.tensor_file import Tensors
 
 Tables = Mapping[Input, Table]
 Wants = Mapping[Input, Ints]
@@ -25,8 +24,8 @@ class Classifier(Protocol):
     def predict(self, tables: Tables, items: Ints) -> Floats:
         """Class probabilities, one row for each of `items`."""
 
-    def tensors(self) -> dict[str, NDArray[Any]]:
+    def tensors(self) -> Tensors:
         """All that `from_tensors` needs."""
 
     @classmethod
-    def from_tensors(cls, tensors: Mapping[str, NDArray[Any]]) -> Self: ...
+    def from_tensors(cls, tensors: Tensors) -> Self: ...

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from termlabel.arrays import Floats, Ints
 from termlabel.features.inputs import Input
@@ -13,12 +12,12 @@ from termlabel.learners.classifier import Tables
 from termlabel.learners.kernel import Likenesses, Support, kernel
 from termlabel.learners.layers import column_scales, energies, weighing_sample, worth_reweighing
 from termlabel.learners.linear import Linear
-from termlabel.learners.plain import within
 from termlabel.learners.projection import SAMPLE, Projection
 from termlabel.learners.ridge import one_hot
 from termlabel.learners.self_training import SelfTraining
 from termlabel.learners.trainer import HeldOut, Lesson
 from termlabel.seeding import shuffled
+from termlabel.tensor_file import Tensors, within
 
 INPUTS: tuple[Input, ...] = ("quick", "sharp")
 MOST_SUPPORT, MOST_FOCUS = 4096, 20_000
@@ -54,7 +53,7 @@ class CloseLook:
         scores = self.prior.scores(vectors) + kernel(vectors, self.support) @ self.dual
         return scores * self.sharpness
 
-    def tensors(self) -> dict[str, NDArray[Any]]:
+    def tensors(self) -> Tensors:
         owners: dict[str, Projection | Linear] = {"prior": self.prior}
         owners.update(self.lens.projections.items())
         return {
@@ -66,7 +65,7 @@ class CloseLook:
         }
 
     @classmethod
-    def from_tensors(cls, tensors: Mapping[str, NDArray[Any]]) -> Self:
+    def from_tensors(cls, tensors: Tensors) -> Self:
         found = {name: within(tensors, name) for name in INPUTS}
         projections = {name: Projection.from_tensors(own) for name, own in found.items() if own}
         return cls(

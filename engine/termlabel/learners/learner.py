@@ -1,13 +1,11 @@
 """What a new learner implements. `learners.plain` makes a `Classifier` of it."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar, Protocol, Self
-
-from numpy.typing import NDArray
+from typing import ClassVar, Protocol, Self
 
 from termlabel.arrays import Floats, Ints
 from termlabel.features.inputs import Input
 from termlabel.session.options import Options
+from termlabel.tensor_file import Tensors
 
 
 class Model(Protocol):
@@ -18,11 +16,11 @@ class Model(Protocol):
     def probabilities(self, inputs: Floats) -> Floats:
         """One row for each input, and one column for each class."""
 
-    def tensors(self) -> dict[str, NDArray[Any]]:
+    def tensors(self) -> Tensors:
         """All that `from_tensors` needs."""
 
     @classmethod
-    def from_tensors(cls, tensors: Mapping[str, NDArray[Any]]) -> Self: ...
+    def from_tensors(cls, tensors: Tensors) -> Self: ...
 
 
 class Learner(Protocol):

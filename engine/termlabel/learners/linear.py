@@ -1,15 +1,14 @@
 """Multinomial logistic regression on the standardized features."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from termlabel.arrays import Floats, Ints
 from termlabel.features.inputs import Input
 from termlabel.session.options import Options
+from termlabel.tensor_file import Tensors
 
 _PENALTY = 10.0
 
@@ -32,11 +31,11 @@ class Linear:
     def probabilities(self, inputs: Floats) -> Floats:
         return softmax(self.scores(inputs))
 
-    def tensors(self) -> dict[str, NDArray[Any]]:
+    def tensors(self) -> Tensors:
         return {"weights": self.weights, "bias": self.bias}
 
     @classmethod
-    def from_tensors(cls, tensors: Mapping[str, NDArray[Any]]) -> Self:
+    def from_tensors(cls, tensors: Tensors) -> Self:
         return cls(tensors["weights"], tensors["bias"])
 
 

@@ -1,22 +1,20 @@
 """One network as the learner. It can be trained further, as the stream recipe needs."""
 
-from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from termlabel.arrays import Floats, Ints
 from termlabel.features.devices import choose_device
 from termlabel.features.inputs import Input
 from termlabel.learners.networks import ARCHITECTURES
-from termlabel.learners.plain import within
 from termlabel.learners.training import Samples, build, scores, train
 from termlabel.session.options import Options
+from termlabel.tensor_file import Tensors, within
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ class Network:
     def probabilities(self, inputs: Floats) -> Floats:
         return scores(self.layers, self.scaling(inputs)).softmax(dim=1).cpu().numpy()
 
-    def tensors(self) -> dict[str, NDArray[Any]]:
+    def tensors(self) -> Tensors:
         return {
             "architecture": np.frombuffer(self.architecture.encode(), np.uint8),
             "class_count": np.array([self.layers[-1].out_features]),
@@ -63,16 +61,16 @@ class Network:
         }
 
     @classmethod
-    def from_tensors(cls, tensors: Mapping[str, NDArray[Any]]) -> Self:
+    def from_tensors(cls, tensors: Tensors) -> Self:
         scaling = Scaling(tensors["mean"], tensors["scale"])
         return cls(tensors["architecture"].tobytes().decode(), scaling, load(tensors, "layers"))
 
 
-def layer_tensors(layers: nn.Sequential, prefix: str) -> dict[str, NDArray[Any]]:
+def layer_tensors(layers: nn.Sequential, prefix: str) -> Tensors:
     return {f"{prefix}.{name}": each.cpu().numpy() for name, each in layers.state_dict().items()}
 
 
-def load(tensors: Mapping[str, NDArray[Any]], prefix: str) -> nn.Sequential:
+def load(tensors: Tensors, prefix: str) -> nn.Sequential:
     architecture = ARCHITECTURES[tensors["architecture"].tobytes().decode()]
     width, classes = len(tensors["mean"]), int(tensors["class_count"][0])
     layers = build(architecture, width, classes, np.random.default_rng(0), "cpu")

@@ -1,12 +1,10 @@
 """Any `Learner`, as a trainer for the pool and as a classifier to save."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Any, Self, cast, get_args
+from typing import Self, cast, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
 from termlabel.arrays import Floats, Ints
 from termlabel.features.inputs import Input
@@ -15,6 +13,7 @@ from termlabel.learners.classifier import Tables, Wants
 from termlabel.learners.learner import Learner, Model
 from termlabel.learners.space import Space
 from termlabel.learners.trainer import Lesson, Trained
+from termlabel.tensor_file import Tensors, within
 
 _ROWS_AT_ONCE = 2048
 
@@ -37,7 +36,7 @@ class PlainClassifier:
             result[rows] = self.model.probabilities(tables[self.input].take(items[rows]))
         return result
 
-    def tensors(self) -> dict[str, NDArray[Any]]:
+    def tensors(self) -> Tensors:
         return {
             "classes": np.array(self.classes, np.int32),
             "names": np.frombuffer(f"{self.model.kind} {self.input}".encode(), np.uint8),
@@ -45,18 +44,12 @@ class PlainClassifier:
         }
 
     @classmethod
-    def from_tensors(cls, tensors: Mapping[str, NDArray[Any]]) -> Self:
+    def from_tensors(cls, tensors: Tensors) -> Self:
         kind, input_ = tensors["names"].tobytes().decode().split()
         if input_ not in get_args(Input):
             raise KeyError(input_)
         model = resolve_name(MODELS[kind]).from_tensors(within(tensors, "model"))
         return cls(model, cast(Input, input_), tuple(tensors["classes"].tolist()))
-
-
-def within(tensors: Mapping[str, NDArray[Any]], prefix: str) -> dict[str, NDArray[Any]]:
-    """The tensors named `prefix.NAME`, by NAME."""
-    start = f"{prefix}."
-    return {name[len(start) :]: each for name, each in tensors.items() if name.startswith(start)}
 
 
 class PlainTrainer:

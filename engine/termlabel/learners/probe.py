@@ -4,20 +4,18 @@ A linear model on short vectors judges every item. Those that it is least sure o
 the large picture's features too, and are judged again by a kernel model.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from termlabel.arrays import Floats, Ints, Mask
 from termlabel.learners.classifier import Tables, Wants
 from termlabel.learners.close_look import CloseLook
 from termlabel.learners.linear import Linear, softmax
-from termlabel.learners.plain import within
 from termlabel.learners.projection import Projection
 from termlabel.quality.calibration import lead
+from termlabel.tensor_file import Tensors, within
 
 _ROWS_AT_ONCE = 2048
 
@@ -67,14 +65,14 @@ class Probe:
             can &= tables[name].ready[items] if name in tables else False
         return can
 
-    def tensors(self) -> dict[str, NDArray[Any]]:
+    def tensors(self) -> Tensors:
         owners = {"projection": self.projection, "head": self.head, "look": self.look}
         return {
             "classes": np.array(self.classes, np.int32),
             "cutoff": np.array([self.cutoff]),
             "sharpness": np.array([self.sharpness]),
             **{
-                f"{owner}.{name}": np.ascontiguousarray(tensor)
+                f"{owner}.{name}": tensor
                 for owner, part in owners.items()
                 if part
                 for name, tensor in part.tensors().items()  # type: ignore[attr-defined]
@@ -82,7 +80,7 @@ class Probe:
         }
 
     @classmethod
-    def from_tensors(cls, tensors: Mapping[str, NDArray[Any]]) -> Self:
+    def from_tensors(cls, tensors: Tensors) -> Self:
         look = within(tensors, "look")
         return cls(
             Projection.from_tensors(within(tensors, "projection")),

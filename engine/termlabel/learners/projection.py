@@ -1,15 +1,14 @@
 """Principal components of each part of an input: one layer and kind of token at a time."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from termlabel.arrays import Floats, Ints
 from termlabel.features.inputs import Table
+from termlabel.tensor_file import Tensors
 
 SAMPLE = 4096
 # A part wider than this gets its leading components by subspace iteration.
@@ -67,11 +66,11 @@ class Projection:
                 result[rows, target] = values[:, source] @ block
         return result
 
-    def tensors(self) -> dict[str, NDArray[Any]]:
+    def tensors(self) -> Tensors:
         return {"mean": self.mean, **{str(n): block for n, block in enumerate(self.blocks)}}
 
     @classmethod
-    def from_tensors(cls, tensors: Mapping[str, NDArray[Any]]) -> Self:
+    def from_tensors(cls, tensors: Tensors) -> Self:
         return cls(tensors["mean"], tuple(tensors[str(n)] for n in range(len(tensors) - 1)))
 
 

@@ -6,14 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
-
-from termlabel.arrays import checksum
 from termlabel.files import write_whole
 from termlabel.learners import CLASSIFIERS
 from termlabel.learners.classifier import Classifier
+from termlabel.tensor_file import read_tensors, tensor_bytes
 
 MODEL = "model.safetensors"
 
@@ -29,19 +25,14 @@ def save_classifier(path: Path, classifier: Classifier, about: Mapping[str, Any]
 
 
 def classifier_bytes(classifier: Classifier, about: Mapping[str, Any]) -> bytes:
-    tensors = {name: np.require(each, None, "C") for name, each in classifier.tensors().items()}
-    metadata = {"kind": classifier.kind, "about": json.dumps(about), "checksum": checksum(tensors)}
-    return save(tensors, metadata)
+    return tensor_bytes(classifier.tensors(), {"kind": classifier.kind, "about": json.dumps(about)})
 
 
 def load_classifier(path: Path) -> Saved | None:
     """None if the file is missing, damaged or no classifier."""
+    tensors, metadata = read_tensors(path)
     try:
-        with safe_open(path, "numpy") as file:
-            metadata, tensors = file.metadata() or {}, file.get_tensors()
-        if metadata["checksum"] != checksum(tensors):
-            return None
         kind = pkgutil.resolve_name(CLASSIFIERS[metadata["kind"]])
         return Saved(kind.from_tensors(tensors), json.loads(metadata["about"]))
-    except (OSError, SafetensorError, KeyError, ValueError):
+    except (KeyError, ValueError):
         return None

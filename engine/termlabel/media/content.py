@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from typing import BinaryIO
 
 import xxhash
 
@@ -14,17 +13,17 @@ def content_hash(data: bytes) -> bytes:
     return xxhash.xxh3_128_digest(data)
 
 
-def stream_hash(file: BinaryIO) -> bytes:
+def descriptor_hash(descriptor: int) -> bytes:
     """The `content_hash` of the rest of an open file, in bounded memory."""
     state = xxhash.xxh3_128()
-    while block := file.read(1 << 20):
+    while block := os.read(descriptor, _BLOCK):
         state.update(block)
     return state.digest()
 
 
 def file_hash(path: str | bytes | os.PathLike[str]) -> bytes:
     with open(path, "rb", buffering=0) as file:
-        return stream_hash(file)
+        return descriptor_hash(file.fileno())
 
 
 def file_hashes(paths: Sequence[bytes]) -> list[bytes | None]:
@@ -41,18 +40,15 @@ def file_hashes(paths: Sequence[bytes]) -> list[bytes | None]:
                 except OSError:
                     continue
             for at, descriptor in opened.items():
-                digests[at] = _descriptor_hash(descriptor)
+                try:
+                    digests[at] = descriptor_hash(descriptor)
+                except OSError:
+                    continue
         finally:
             for descriptor in opened.values():
                 os.close(descriptor)
     return digests
 
 
-def _descriptor_hash(descriptor: int) -> bytes | None:
-    state = xxhash.xxh3_128()
-    try:
-        while block := os.read(descriptor, _BLOCK):
-            state.update(block)
-    except OSError:
-        return None
-    return state.digest()
+def hash_or_none(path: bytes) -> bytes | None:
+    return file_hashes([path])[0]

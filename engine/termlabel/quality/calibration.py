@@ -73,6 +73,7 @@ class Calibration:
 
     offset: float
     slope: float
+    covariance: Floats  # of those two
 
     @classmethod
     def fit(cls, state: State) -> "Calibration":
@@ -94,10 +95,16 @@ class Calibration:
             curvature = (inputs.T * (risks * (1 - risks))) @ inputs + precision
             slope = inputs.T @ (wrong - risks) - precision @ (fitted - prior)
             fitted += np.clip(np.linalg.solve(curvature, slope), -2, 2)
-        return cls(float(fitted[0]), max(float(fitted[1]), 0.05))
+        return cls(float(fitted[0]), max(float(fitted[1]), 0.05), np.linalg.inv(curvature))
 
     def risks(self, first: Floats, second: Floats) -> Floats:
         return _logistic(self.offset - self.slope * _lead(first, second))
+
+    def cautious_risks(self, first: Floats, second: Floats) -> Floats:
+        """A standard error higher. Answers are of torn items, and say little of the sure ones."""
+        leads, spread = _lead(first, second), self.covariance
+        error = np.sqrt(spread[0, 0] - 2 * spread[0, 1] * leads + spread[1, 1] * leads**2)
+        return _logistic(self.offset - self.slope * leads + error)
 
 
 def risks(first: Floats, second: Floats, calibration: Calibration | None) -> Floats:

@@ -56,6 +56,13 @@ class Opinion:
         other = 1 - own * np.where(runner_up, second, np.minimum(rest - second, second)) / rest
         return np.where(labels == self.predictions.guess[items], own, other)
 
+    def cautious_risks(self, items: Ints) -> Floats:
+        """For auto-labeling, which no check has vouched for yet."""
+        if self.calibration is None:
+            return self.risks(items)
+        top_two = self.predictions.confidence[items], self.predictions.runner_up_confidence[items]
+        return self.calibration.cautious_risks(*top_two)
+
     def covering(
         self, tables: Tables, ready: Mask, again: Ints, score: Callable[[Floats], Floats]
     ) -> "Opinion":

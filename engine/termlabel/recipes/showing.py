@@ -68,7 +68,8 @@ class Showing:
             items = np.flatnonzero(state.open & judged)
             share = len(items) / max(int(np.count_nonzero(state.open)), 1)
             allowed = int(allowed_errors(state, state.options.target) * share)
-            self.threshold = automatic_threshold(margins[items], opinion.risks(items), allowed)
+            risks = opinion.cautious_risks(items)
+            self.threshold = automatic_threshold(margins[items], risks, allowed)
         auto = judged & (margins >= self.threshold)
         self.predictions = replace(opinion.predictions, auto=auto, groups=student.groups)
 

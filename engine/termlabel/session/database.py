@@ -1,7 +1,6 @@
 """One SQLite file: how it is opened, written and kept safe."""
 
 import os
-import re
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
@@ -9,13 +8,17 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from termlabel.errors import UserError
+from termlabel.session.disks import on_local_disk
 from termlabel.session.migrations import MIGRATIONS
 from termlabel.text import printable
 
-_LOCAL_DISKS = re.compile(r"ext[234]|xfs|btrfs|zfs|f2fs|bcachefs|tmpfs|overlay")
 _SYNC_SECONDS = 0.5
 _MOST_BYTES_CHECKED = 8_000_000  # past this, checking more than the labels would delay the start
+# A commit that fills the log waits for the disk, and a key with it. `_sync` comes first.
+_MOST_LOG_PAGES = 32_000
 _CACHE_KIB = 64_000  # hashes arrive in no order, and their index should not spill
 
 
@@ -129,6 +132,7 @@ class Database:
         journal = "wal" if on_local_disk(self.path) else "delete"
         if self.rows(f"PRAGMA journal_mode = {journal}") == [("wal",)]:
             self.rows("PRAGMA synchronous = NORMAL")
+            self.rows(f"PRAGMA wal_autocheckpoint = {_MOST_LOG_PAGES}")
             self._syncer = threading.Thread(target=self._sync, name="sync", daemon=True)
             self._syncer.start()
 
@@ -172,16 +176,5 @@ class Database:
             raise UserError(f"{self._name} cannot be {self._use} ({error}). {cure}") from error
 
 
-def on_local_disk(path: Path) -> bool:
-    """WAL needs shared memory, which network file systems lack. When unsure, say no."""
-    try:
-        mounts = Path("/proc/self/mounts").read_bytes().splitlines()
-    except OSError:
-        return False
-    resolved, longest, kind = path.resolve(), -1, b""
-    for mount in mounts:
-        _, escaped, mount_kind, *_ = mount.split(b" ")
-        point = re.sub(rb"\\([0-7]{3})", lambda code: bytes([int(code[1], 8)]), escaped)
-        if len(point) >= longest and resolved.is_relative_to(os.fsdecode(point)):
-            longest, kind = len(point), mount_kind
-    return _LOCAL_DISKS.fullmatch(kind.decode()) is not None
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

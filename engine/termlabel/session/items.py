@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from termlabel.arrays import Ints, Mask
+from termlabel.arrays import Ints, Mask, resized
 from termlabel.session.database import Database
 
 FileFacts = tuple[bytes, int, int]  # path, size, mtime_ns
+
+_AMONG = "id IN (SELECT value FROM json_each(?))"
 
 
 class Item(NamedTuple):
@@ -42,6 +44,8 @@ class Items:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.revision = -1
+        self._own_revision = -1  # what it would be, after only this object's writes
+        self._written: set[int] = set()
         self.folder = Path()
         self.present: Mask = np.empty(0, np.bool_)
         self.replaced: Mask = np.empty(0, np.bool_)
@@ -71,39 +75,41 @@ class Items:
             " lower(?))) ORDER BY path)",
             (unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)),
         )
-        found = np.fromstring(ids or "", np.int64, sep=",")  # one string is far quicker than rows
+        found = _numbers(ids)
         return found[found < len(self)]
 
     def unhashed(self, ids: Iterable[int]) -> list[tuple[int, bytes]]:
         """Those of `ids` that have no hash yet, with their paths."""
         return self._database.rows(
-            "SELECT id, path FROM items WHERE hash IS NULL"
-            " AND id IN (SELECT value FROM json_each(?)) ORDER BY id",
-            (str(list(map(int, ids))),),
+            f"SELECT id, path FROM items WHERE hash IS NULL AND {_AMONG} ORDER BY id",
+            (_listed(ids),),
         )
 
     def file(self, path: bytes) -> Path:
         return self.folder / os.fsdecode(path)
+
+    def place(self, path: bytes) -> bytes:
+        """As `file`, for a loop over the folder, where making a Path would be most of the work."""
+        return os.fsencode(self.folder) + b"/" + path
 
     def refresh(self) -> bool:
         revision = self._database.get("items_revision", 0)
         if revision == self.revision:
             return False
         [(count,)] = self._database.rows("SELECT coalesce(max(id) + 1, 0) FROM items")
-        odd = self._database.rows(
-            "SELECT id, coalesce(original, id), error IS NULL, presence = 'present',"
-            " presence = 'replaced' FROM items"
-            " WHERE original IS NOT NULL OR error IS NOT NULL OR presence != 'present'"
-        )
-        ids, originals, readable, present, replaced = np.array(odd, np.int32).reshape(-1, 5).T
-        self.originals = np.arange(count, dtype=np.int32)
-        self.present, self.usable = np.ones(count, np.bool_), np.ones(count, np.bool_)
-        self.replaced = np.zeros(count, np.bool_)
-        self.originals[ids], self.replaced[ids] = originals, replaced
-        self.present[ids], self.usable[ids] = present, present & readable
+        # The writer knows what has changed. Keys would otherwise wait on every twin in the folder.
+        known = len(self) if revision == self._own_revision else 0
+        ids, originals, flags = self._facts(self._written if known else None)
+        self._written = set()
+        self.originals = np.append(self.originals[:known], np.arange(known, count, dtype=np.int32))
+        self.present = resized(self.present[:known], count, True)
+        self.usable = resized(self.usable[:known], count, True)
+        self.replaced = resized(self.replaced[:known], count, False)
+        self.originals[ids], self.replaced[ids] = originals, flags & 4
+        self.present[ids], self.usable[ids] = flags & 2, flags == 3
         self.folder = Path(os.fsdecode(self._database.get("folder")))
         self.scans = self._database.get("scans", 0)
-        self.revision = revision
+        self.revision = self._own_revision = revision
         return True
 
     def store(self, found: Findings) -> None:
@@ -136,11 +142,25 @@ class Items:
             if found.scan_ended:
                 self._count("scans")
             self._count("items_revision")
+        self._own_revision += 1
+        self._written.update(found.missing, found.replaced)
+        self._written.update(item for item, _ in (*found.updated, *found.hashes, *found.errors))
 
     def relink(self, folder: Path) -> None:
         with self._database.transaction():
             self._database.set("folder", os.fsencode(folder))
             self._count("items_revision")
+
+    def _facts(self, items: set[int] | None) -> list[Ints]:
+        """Ids, originals and flags: of these items, or else of all that are out of the ordinary."""
+        odd = "original IS NOT NULL OR error IS NOT NULL OR presence != 'present'"
+        [columns] = self._database.rows(
+            "SELECT group_concat(id), group_concat(coalesce(original, id)), group_concat("
+            " (error IS NULL) + 2 * (presence = 'present') + 4 * (presence = 'replaced'))"
+            f" FROM items WHERE {odd if items is None else _AMONG}",
+            () if items is None else (_listed(items),),
+        )
+        return list(map(_numbers, columns))
 
     def _count(self, key: str) -> None:
         self._database.set(key, self._database.get(key, 0) + 1)
@@ -148,3 +168,12 @@ class Items:
     def _select(self, where: str, *parameters: int) -> list[Item]:
         query = f"SELECT {', '.join(Item._fields)} FROM items WHERE {where} ORDER BY id"
         return list(map(Item._make, self._database.rows(query, parameters)))
+
+
+def _listed(ids: Iterable[int]) -> str:
+    return str(list(map(int, ids)))
+
+
+def _numbers(joined: str | None) -> Ints:
+    """From `group_concat`: one string is far quicker than rows."""
+    return np.fromstring(joined or "", np.int64, sep=",")

@@ -74,12 +74,8 @@ class Ledger:
         labels = self.classes.all_current(resized(self._values, count, NONE))
         answered_at = resized(self._first, count, NEVER)
         imported = resized(self._imported, count, False)
-        copies = np.flatnonzero(originals != np.arange(count))
-        if len(copies):
-            twins = np.union1d(copies, originals[copies])
-            _share(twins, originals[twins], resized(self._last, count, 0), labels, imported)
-            np.minimum.at(answered_at, originals[copies], answered_at[copies])
-            answered_at[copies] = answered_at[originals[copies]]
+        if (originals != np.arange(count, dtype=originals.dtype)).any():
+            _share(originals, resized(self._last, count, 0), labels, imported, answered_at)
         return State(
             options=options,
             classes=self.classes,
@@ -141,11 +137,15 @@ class Ledger:
         return undone
 
 
-def _share(twins: Ints, originals: Ints, last: Ints, labels: Ints, imported: Mask) -> None:
+def _share(originals: Ints, last: Ints, labels: Ints, imported: Mask, answered_at: Ints) -> None:
     """Give each twin that has no answer of its own the latest answer of its family."""
-    order = np.argsort(last[twins], kind="stable")
-    latest = np.empty(len(labels), np.int64)
-    latest[originals[order]] = twins[order]
-    bare = (last[twins] == 0) | (labels[twins] == NONE)
-    labels[twins[bare]] = labels[latest[originals[bare]]]
-    imported[twins[bare]] = imported[latest[originals[bare]]]
+    answered = np.flatnonzero(last)
+    answered = answered[np.argsort(last[answered], kind="stable")]
+    latest = np.full(len(labels), -1, np.int32)
+    latest[originals[answered]] = answered
+    twins = np.flatnonzero(latest.take(originals) >= 0)
+    bare = twins[labels[twins] == NONE]
+    sources = latest[originals[bare]]
+    labels[bare], imported[bare] = labels[sources], imported[sources]
+    np.minimum.at(answered_at, originals[answered], answered_at[answered])
+    answered_at[twins] = answered_at[originals[twins]]

@@ -8,12 +8,11 @@ from typing import Literal, Self
 import msgspec
 import numpy as np
 from msgspec import Struct
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
 
-from termlabel.arrays import Floats, Ints, Mask, checksum, resized
+from termlabel.arrays import Floats, Ints, Mask, resized
 from termlabel.files import write_whole
 from termlabel.session.events import NONE, Question, Reason
+from termlabel.tensor_file import read_tensors, tensor_bytes
 
 PREDICTIONS = "predictions.safetensors"
 
@@ -113,21 +112,17 @@ _ARRAYS = [each.name for each in fields(Predictions)]
 
 
 def save_predictions(session: Path, predictions: Predictions, outlook: Outlook) -> None:
-    arrays = {name: np.ascontiguousarray(getattr(predictions, name)) for name in _ARRAYS}
-    metadata = {"outlook": msgspec.json.encode(outlook).decode(), "checksum": checksum(arrays)}
-    write_whole(session / PREDICTIONS, save(arrays, metadata))
+    arrays = {name: getattr(predictions, name) for name in _ARRAYS}
+    metadata = {"outlook": msgspec.json.encode(outlook).decode()}
+    write_whole(session / PREDICTIONS, tensor_bytes(arrays, metadata))
 
 
 def load_predictions(session: Path) -> tuple[Predictions, Outlook]:
     """A missing or damaged file reads as no model yet, and the engine writes it anew."""
-    with suppress(OSError, SafetensorError, KeyError, msgspec.DecodeError):
-        with safe_open(session / PREDICTIONS, "numpy") as file:
-            metadata, arrays = (
-                file.metadata() or {},
-                {name: file.get_tensor(name) for name in _ARRAYS},
-            )
-        if metadata.get("checksum") in (None, checksum(arrays)):
-            return Predictions(**arrays), msgspec.json.decode(metadata["outlook"], type=Outlook)
+    arrays, metadata = read_tensors(session / PREDICTIONS)
+    with suppress(KeyError, msgspec.DecodeError):
+        outlook = msgspec.json.decode(metadata["outlook"], type=Outlook)
+        return Predictions(**{name: arrays[name] for name in _ARRAYS}), outlook
     return Predictions.blank(0), Outlook()
 
 

@@ -9,7 +9,8 @@ from termlabel.errors import UserError
 from termlabel.media.content import content_hash
 from termlabel.places import sessions_dir
 from termlabel.session.database import Database
-from termlabel.session.store import DATABASE, LOCK
+from termlabel.session.lock import LOCK
+from termlabel.session.store import DATABASE
 from termlabel.text import printable
 
 # Links to sessions that were given by path, so that they are listed too.

@@ -1,30 +1,25 @@
 """A session on disk. Whoever holds its lock writes it; any number of others may read."""
 
-import fcntl
-import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Self
 
 import msgspec
-import numpy as np
 
-from termlabel.arrays import Ints
 from termlabel.errors import UserError
+from termlabel.session import log
 from termlabel.session.classes import Classes
-from termlabel.session.database import Database
+from termlabel.session.database import Database, as_json
 from termlabel.session.events import Event, Question
 from termlabel.session.items import Findings, Items
 from termlabel.session.ledger import Ledger
+from termlabel.session.lock import LOCK, take_lock
 from termlabel.session.options import Options
 from termlabel.session.state import Certificate, Round, State
 from termlabel.text import printable
 
 DATABASE = "session.db"
-LOCK = "lock"
-
-_decode_question = msgspec.json.Decoder(Question).decode
 
 
 class Session:
@@ -35,7 +30,7 @@ class Session:
         self.rounds: list[Round] = []
         self.options = Options()
         self._state: State | None = None
-        self._lock = _take_lock(path) if writable else None
+        self._lock = take_lock(path) if writable else None
         try:
             self._database = Database(path / DATABASE, writable=writable)
         except BaseException:
@@ -52,7 +47,7 @@ class Session:
     def create(cls, path: Path, folder: Path, classes: Sequence[str], options: Options) -> Self:
         """The session appears whole or not at all."""
         events = Classes().additions(classes, undoable=False)
-        with _take_lock(path):
+        with take_lock(path):
             if (path / DATABASE).exists():
                 raise UserError(f"The session {printable(path)} exists. Pick another --session.")
             draft = path / f"{DATABASE}.new"
@@ -60,9 +55,9 @@ class Session:
                 leftover.unlink()
             database = Database(draft, writable=True, new=True)
             with database.transaction():
-                database.set("options", _json(options))
+                database.set("options", as_json(options))
                 Items(database).relink(folder)
-                _append(database, events, 1)
+                log.append(database, events, 1)
             database.close()
             draft.rename(path / DATABASE)
         return cls(path, writable=True)
@@ -103,7 +98,7 @@ class Session:
             with database.transaction(write=False):
                 items_changed = self.items.refresh()
                 options = msgspec.json.decode(database.get("options"), type=Options)
-                events = _events_after(database, self.ledger.seen)
+                events = log.events_after(database, self.ledger.seen)
                 rounds = _rounds_after(database, len(self.rounds))
         except msgspec.DecodeError as error:
             raise database.damaged(error) from error
@@ -126,9 +121,9 @@ class Session:
         with self._database.transaction():
             if found is not None and found != Findings():
                 self.items.store(found)
-            _append(self._database, events, self.ledger.seen + 1)
+            log.append(self._database, events, self.ledger.seen + 1)
             if asking is not None:
-                self._database.set("asking", _json(asking))
+                self._database.set("asking", as_json(asking))
         self.refresh()
 
     def asking(self) -> list[Question]:
@@ -136,14 +131,14 @@ class Session:
         return msgspec.json.decode(self._database.get("asking", "[]"), type=list[Question])
 
     def set_options(self, options: Options) -> None:
-        self._database.set("options", _json(options))
+        self._database.set("options", as_json(options))
         self.refresh()
 
     def add_round(self, new: Round) -> None:
         with self._database.transaction() as db:
             db.execute(
                 "INSERT OR IGNORE INTO rounds VALUES (?, ?, ?, ?, ?, ?)",
-                (new.number, new.seen, new.seed, new.model, _json(new.classes), new.packed),
+                (new.number, new.seen, new.seed, new.model, as_json(new.classes), new.packed),
             )
         self.refresh()
 
@@ -166,62 +161,6 @@ class Session:
     def _unlock(self) -> None:
         if self._lock:
             self._lock.close()
-
-
-def import_event(source: str, items: Ints, labels: Ints) -> Event:
-    """Labels brought from `source`: a class id, SKIPPED or UNUSABLE for each of `items`."""
-    pairs = np.column_stack([items, labels]).astype("<i4").tobytes()
-    return Event("import", text=printable(source), pairs=pairs, undoable=False)
-
-
-def _take_lock(path: Path) -> BinaryIO:
-    """The kernel drops the lock with its process, however that ends."""
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-        lock = (path / LOCK).open("ab")
-    except OSError as error:
-        raise UserError(
-            f"The session at {printable(path)} cannot be written ({error.strerror}). Make its "
-            "folder writable, or copy it to one that is."
-        ) from error
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        lock.close()
-        raise UserError(
-            f"The session {printable(path.name)} is open in another termlabel. Quit that one, or "
-            "follow it with: termlabel watch"
-        ) from None
-    os.utime(lock.fileno())  # marks the most recent session
-    return lock
-
-
-def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
-
-
-def _append(database: Database, events: Sequence[Event], first_id: int) -> None:
-    at, who = time.time(), printable(os.environ.get("USER", ""))
-    with database.transaction() as db:
-        for id_, event in enumerate(events, first_id):
-            question = _json(event.question) if event.question else None
-            fields = (event.kind, event.value, event.target, event.text, question, event.pairs)
-            db.execute(
-                "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (id_, first_id, at, who, *fields, event.undoable),
-            )
-
-
-def _events_after(database: Database, seen: int) -> list[Event]:
-    rows = database.rows(
-        "SELECT kind, value, target, text, question, pairs, undoable, id, action, at"
-        " FROM events WHERE id > ? ORDER BY id",
-        (seen,),
-    )
-    return [
-        Event(kind, value, target, text, question and _decode_question(question), *rest)
-        for kind, value, target, text, question, *rest in rows
-    ]
 
 
 def _rounds_after(database: Database, known: int) -> list[Round]:

@@ -4,10 +4,9 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from pathlib import Path
 
 from termlabel.errors import UserError
-from termlabel.media.content import file_hash, file_hashes
+from termlabel.media.content import file_hashes, hash_or_none
 from termlabel.media.scan import scan
 from termlabel.session.items import FileFacts, Findings, Item, Items
 from termlabel.text import printable
@@ -55,7 +54,7 @@ def first_files(items: Items, count: int) -> Findings:
 def changes(items: Items, item: Item) -> Findings | None:
     """What happened to one file since it was scanned, if it no longer holds the item's bytes."""
     try:
-        stat = items.file(item.path).stat()
+        stat = os.stat(items.place(item.path))
     except OSError:
         return Findings(missing=[item.id])
     facts = (item.path, stat.st_size, stat.st_mtime_ns)
@@ -64,9 +63,8 @@ def changes(items: Items, item: Item) -> Findings | None:
 
 def fingerprints(items: Items, ids: Iterable[int]) -> Findings:
     """The hashes that `ids` still lack. A label needs one, to stay with the bytes it was for."""
-    folder = os.path.join(os.fsencode(items.folder), b"")
     lacking = items.unhashed(ids)
-    digests = file_hashes([folder + path for _, path in lacking])
+    digests = file_hashes([items.place(path) for _, path in lacking])
     pairs = zip(lacking, digests, strict=True)
     return Findings(hashes=[(item, digest) for (item, _), digest in pairs if digest])
 
@@ -84,7 +82,7 @@ def _holds(items: Items, item: Item, facts: FileFacts) -> bool:
     path, size, mtime_ns = facts
     if item.hash is None or (size, mtime_ns) == (item.size, item.mtime_ns):
         return True  # with no hash, nothing was decided about its bytes
-    return size == item.size and hash_or_none(items.file(path)) == item.hash
+    return size == item.size and hash_or_none(items.place(path)) == item.hash
 
 
 def _cured(items: Items, item: Item) -> bool:
@@ -114,7 +112,7 @@ def _renames(
     for start in range(0, len(new), _CHUNK):
         found = Findings()
         for facts in new[start : start + _CHUNK]:
-            if facts[1] in sizes and (ids := by_hash.get(hash_or_none(items.file(facts[0])))):
+            if facts[1] in sizes and (ids := by_hash.get(hash_or_none(items.place(facts[0])))):
                 moved.add(ids[-1])
                 found.updated.append((ids.pop(), facts))
             else:
@@ -123,10 +121,3 @@ def _renames(
     missing = [item.id for item in gone if item.presence == "present" and item.id not in moved]
     for start in range(0, len(missing), _CHUNK):
         yield Findings(missing=missing[start : start + _CHUNK])
-
-
-def hash_or_none(path: Path) -> bytes | None:
-    try:
-        return file_hash(path)
-    except OSError:
-        return None

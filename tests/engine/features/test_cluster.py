@@ -17,7 +17,7 @@ needs_ray = pytest.mark.skipif(not find_spec("ray"), reason="the ray extra is no
 def test_a_cluster_that_loses_a_node_fills_the_cache_as_this_machine_would(
     pictures, untrained, tmp_path
 ):
-    pictures(400)
+    pictures(1500)
     command = [sys.executable, "-m", "tests.engine.features.two_nodes"]
     result = subprocess.run(
         [*command, untrained("test_vit"), tmp_path],
@@ -26,7 +26,7 @@ def test_a_cluster_that_loses_a_node_fills_the_cache_as_this_machine_would(
         text=True,
         timeout=600,
     )
-    assert "400 vectors match" in result.stdout, result.stderr
+    assert "1500 vectors match" in result.stdout, result.stderr
 
 
 @needs_ray

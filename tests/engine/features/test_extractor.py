@@ -84,6 +84,16 @@ def test_jobs_are_pulled_lazily_and_a_stalled_file_does_not_hold_the_caller(
     batches.close()
 
 
+def test_new_files_after_a_long_run_of_cached_ones_get_their_own_vectors(
+    extractor, pictures, monkeypatch, tmp_path
+):
+    jobs = pictures(400)
+    embedded(extractor, jobs[:300])
+    mixed = embedded(extractor, jobs)
+    monkeypatch.setenv("TERMLABEL_CACHE", str(tmp_path / "other"))
+    assert np.array_equal(mixed[280:], embedded(Extractor("weight-free"), jobs[280:]))
+
+
 def test_gray_is_anti_aliased_and_keeps_the_edges(extractor, tmp_path):
     stripes = np.tile(np.array([0, 255], np.uint8), (100, 100))
     stripes[:, -8:] = 255
@@ -127,16 +137,16 @@ def test_silence_has_features(extractor, tmp_path, samples):
     assert np.abs(embedded(extractor, [(0, tmp_path / "a.wav")])).max() < 10
 
 
-def test_a_damaged_cache_is_reported_on_the_callers_thread_and_refilled(extractor, pictures):
+def test_a_damaged_cache_is_reported_once_and_refilled(extractor, pictures):
     jobs = pictures(3)
     before = embedded(extractor, jobs)
     folder = extractor.cache("quick").folder
     (folder / "values").write_bytes(bytes((folder / "values").stat().st_size))
     (folder / "layout.json").write_text((folder / "layout.json").read_text().replace("324", "325"))
-    heard = []
-    again = Extractor("weight-free", on_status=lambda s: heard.append((s, threading.get_ident())))
+    again = Extractor("weight-free")
     assert np.array_equal(embedded(again, jobs), before)
-    assert [("damaged" in said, who) for said, who in heard] == [(True, threading.get_ident())]
+    assert ["damaged" in said for said in again.take_notices()] == [True]
+    assert not again.take_notices()
 
 
 def test_a_cache_that_cannot_be_made_is_explained(extractor, tmp_path, monkeypatch):

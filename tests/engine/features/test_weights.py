@@ -15,7 +15,8 @@ from termlabel.features.extractor import Extractor
 said = []
 extractor = Extractor(sys.argv[1], "cpu", 1, said.append)
 items = [item for b in extractor.embed("quick", [(7, sys.argv[2])]) for item in b.items.tolist()]
-print(json.dumps([extractor.name, extractor.notice, said, items, "torch" in sys.modules]))
+notice = " ".join(extractor.take_notices()) or None
+print(json.dumps([extractor.name, notice, said, items, "torch" in sys.modules]))
 """
 
 

@@ -1,19 +1,26 @@
-"""Embed a folder on a real two-node Ray cluster on loopback, and kill a node midway.
+"""Run `termlabel embed --ray` on a real two-node Ray cluster on loopback, and kill a node midway.
 
 A program of its own, because Ray reads its settings once and takes over signal handlers.
 """
 
 import os
+import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 
-from termlabel.features.cluster import embed_on_ray
+from termlabel.features.cache_index import RECORD
 from termlabel.features.extractor import Extractor
+from termlabel.places import cache_dir
 from tests.engine.features.vectors import embedded
+
+
+def cached_rows():
+    return sum(each.stat().st_size for each in cache_dir().glob("*/*/index")) // RECORD.itemsize
 
 
 def main(model, folder, home):
@@ -26,8 +33,7 @@ def main(model, folder, home):
     from ray.cluster_utils import Cluster
 
     jobs = list(enumerate(sorted(folder.glob("*.png"))))
-    extractor = Extractor(model, "cpu")
-    cluster = Cluster()
+    out, cluster = f"{home}/afar.npz", Cluster()
     try:
         # The dashboard is not needed, and would ask cloud providers which of them it runs on.
         with patch("ray._private.node.Node.start_api_server"):
@@ -40,19 +46,18 @@ def main(model, folder, home):
         # With all the work on this node, its death is sure to cut tasks short.
         worker = cluster.add_node(num_cpus=1, node_ip_address="127.0.0.1")
 
-        # Jobs are pulled as earlier ones finish, so by this one some are done and some begun.
-        def interrupted():
-            for job in jobs:
-                if job[0] == 256:
-                    cluster.remove_node(worker, allow_graceful=False)
-                    cluster.add_node(num_cpus=1, node_ip_address="127.0.0.1")
-                yield job
-
-        batches = embed_on_ray(cluster.address, extractor, "quick", interrupted())
-        afar = embedded(extractor, jobs, batches=batches)
+        command = [sys.executable, "-m", "termlabel_tui", "embed", folder, "--model", model]
+        with subprocess.Popen([*command, "--ray", cluster.address, "--out", out]) as embedding:
+            while not (done := cached_rows()) and embedding.poll() is None:
+                time.sleep(0.01)
+            cluster.remove_node(worker, allow_graceful=False)
+            assert 0 < done <= cached_rows() < len(jobs), "the node did not die midway"
+            cluster.add_node(num_cpus=1, node_ip_address="127.0.0.1")
+        assert embedding.returncode == 0
     finally:
         cluster.shutdown()
     os.environ["TERMLABEL_CACHE"] = f"{home}/cache"
+    afar = np.load(out)["features"]
     np.testing.assert_allclose(afar, embedded(Extractor(model, "cpu"), jobs), atol=0.01)
     print(f"{len(afar)} vectors match")
 

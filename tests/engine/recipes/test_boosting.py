@@ -38,8 +38,7 @@ def test_a_weak_committee_keeps_learning_and_auto_labels_little():
         world.run(until=lambda plan, world=world: len(world.ledger.answers) >= 240, stride=5)
         assert world.reasons["torn"] > 150 and not world.reasons["proof"]
         wrong.append(np.count_nonzero((world.final >= 0) & (world.final != world.truth)))
-    # The threshold aims at the 15 errors allowed, from a dozen checks, so single runs scatter.
-    assert np.median(wrong) <= 45
+    assert np.mean(wrong) <= 15 and max(wrong) <= 30  # the target allows 15
 
 
 @pytest.mark.parametrize("recipe", ["boosting", "stream"])

@@ -14,7 +14,7 @@ from termlabel.report.page import write_report
 from termlabel.session.events import Event, Question
 from termlabel.session.registry import find_session
 from termlabel.simulation import simulate
-from termlabel_tui.cli.app import app
+from termlabel_tui.cli.app import parser
 from tests.folders import scanned_session, tinted_folder
 
 MARKUP = "<img src=x onerror=alert(1)>\"'&amp; {{7*7}} $x^$"
@@ -182,5 +182,5 @@ def test_the_command_takes_the_most_recent_session_or_several_names(folder, tmp_
         os.utime(file, (0, 0))
     out = tmp_path / "report.html"
     for names, title in (([], "newer"), (["older", "newer"], "2 runs side by side")):
-        assert CliRunner().invoke(app, ["report", *names, "--out", str(out)]).exit_code == 0
+        assert CliRunner().invoke(parser([]), ["report", *names, "--out", str(out)]).exit_code == 0
         assert Page(out.read_text(encoding="utf-8")).sections[""].startswith(title)

@@ -3,7 +3,7 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +15,9 @@ from termlabel.errors import UserError
 from termlabel.session import database
 from termlabel.session.events import NONE, SKIPPED, UNUSABLE, Event, Question
 from termlabel.session.items import Findings
+from termlabel.session.log import import_event
 from termlabel.session.options import Options
-from termlabel.session.store import DATABASE, Session, import_event
+from termlabel.session.store import DATABASE, Session
 
 ITEMS = 6
 items, picks = st.integers(0, ITEMS - 1), st.integers(0, 50)
@@ -83,6 +84,39 @@ def test_any_run_of_actions_matches_a_plain_model_and_survives_reopening(run):
         session.close()
         with Session(Path(scratch)) as reader:
             assert view(reader) == history[-1]
+
+
+some_items = st.lists(items, max_size=3)
+findings = st.builds(
+    Findings,
+    added=some_items.map(lambda new: [(b"new %d" % item, 1, 1) for item in new]),
+    updated=some_items.map(lambda back: [(item, (b"%d" % item, 2, 2)) for item in back]),
+    missing=some_items,
+    replaced=some_items,
+    hashes=st.lists(st.tuples(items, st.sampled_from([b"a", b"b"])), max_size=3),
+    errors=some_items.map(lambda bad: [(item, "bad") for item in bad]),
+)
+
+
+@given(st.lists(st.tuples(findings, st.booleans()), max_size=8))
+def test_the_writer_sees_its_items_as_a_new_reader_does_even_after_a_failed_write(run):
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Session.create(Path(scratch), Path(scratch), ["a"], Options()) as session,
+    ):
+        session.commit(found=Findings(added=[(b"%d" % item, 1, 1) for item in range(ITEMS)]))
+        for found, fails in run:
+            with suppress(TypeError):
+                session.commit(found=found, asking=object() if fails else None)
+            with Session(Path(scratch)) as reader:
+                rows = reader.items.since()
+                for each in (session.items, reader.items):
+                    assert each.present.tolist() == [row.presence == "present" for row in rows]
+                    assert each.replaced.tolist() == [row.presence == "replaced" for row in rows]
+                    assert (each.usable == each.present & [not row.error for row in rows]).all()
+                    twins = [row.hash or row.id for row in rows]
+                    assert len(set(twins)) == len(set(each.originals))
+                    assert [twins[original] for original in each.originals] == twins
 
 
 @given(st.text(min_size=1, max_size=30).filter(str.strip), st.binary(min_size=1, max_size=30))

@@ -90,6 +90,16 @@ def test_embed_writes_a_row_for_each_readable_file(run, folder, tmp_path):
     assert "error.jpg" in ran.err
 
 
+def test_embed_replaces_its_own_file_and_no_other(run, folder, tmp_path):
+    np.savez(theirs := tmp_path / "theirs.npz", results=[1])
+    assert "did not write it" in run("embed", folder, *LIGHT, "--out", theirs).err
+    assert np.load(theirs)["results"] == [1]
+    for count in (200, 199):
+        run("embed", folder, *LIGHT, "--out", tmp_path / "ours.npz")
+        assert len(np.load(tmp_path / "ours.npz")["features"]) == count
+        (folder / "red/0.png").unlink(missing_ok=True)
+
+
 def test_a_grouping_that_fits_no_file_is_reported(run, folder):
     run("init", folder, *LIGHT, "--group-by", "time")
     assert "--group-by time fits no file" in run("train").err

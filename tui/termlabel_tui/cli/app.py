@@ -11,13 +11,6 @@ import typer
 from termlabel.errors import UserError
 from termlabel_tui.cli import doctor, exchange, label, learning, report, sessions
 
-# Plain help: rich takes longer to import than `--help` may take in all.
-app = typer.Typer(
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": label.demo,
     "label": label.label,
@@ -35,11 +28,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "report": report.report,
     "doctor": doctor.doctor,
 }
-for name, command in COMMANDS.items():
-    app.command(name)(command)
 
 
-@app.callback(invoke_without_command=True)
 def start(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
@@ -57,12 +47,28 @@ def start(
         label.pick()
 
 
+def parser(arguments: list[str]) -> typer.Typer:
+    """Of the one command that `arguments` name, if they do: each takes time to build."""
+    # Plain help: rich takes longer to import than `--help` may take in all.
+    app = typer.Typer(
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback(invoke_without_command=True)(start)
+    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
+        app.command(name)(COMMANDS[name])
+    return app
+
+
 def main() -> None:
     gc.set_threshold(20_000)  # imports make many objects and no garbage
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the locale
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="termlabel")
+        parser(sys.argv[1:])(prog_name="termlabel")
     except UserError as error:
         print(f"termlabel: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # or Python searches every object for garbage on its way out

@@ -3,11 +3,9 @@
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from termlabel_tui.cli.options import model_options
+from termlabel_tui.cli.options import GraphicsOption, model_options
 from termlabel_tui.graphics.modes import Graphics
 
 if TYPE_CHECKING:
@@ -17,7 +15,7 @@ if TYPE_CHECKING:
 @model_options
 def doctor(
     changes: dict[str, Any],
-    graphics: Annotated[Graphics, typer.Option(help="How to draw pictures.")] = Graphics.AUTO,
+    graphics: GraphicsOption = Graphics.AUTO,
 ) -> None:
     """Test this terminal, tmux, device and model, and say how to fix each."""
     for finding in _check_screen(graphics):
@@ -57,7 +55,7 @@ def _check_engine(options: dict[str, Any]) -> "list[Finding]":
         Finding(
             "model",
             f"{extractor.name} embedded the test picture in {seconds * 1000:.1f} ms",
-            extractor.notice or "",
+            " ".join(extractor.take_notices()),
         ),
     ]
 

@@ -7,18 +7,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
 from termlabel.errors import UserError
 from termlabel.exchange.formats import WRITERS
 from termlabel.text import printable, some
-from termlabel_tui.cli.options import JsonOption, RequiredSession
-
-if TYPE_CHECKING:
-    from termlabel.exchange.exporting import Exported
-    from termlabel.exchange.importing import Imported
+from termlabel_tui.cli.options import JsonOption, RequiredSession, device_options
+from termlabel_tui.cli.summaries import print_exported, print_imported, print_json
 
 
 class Only(StrEnum):
@@ -65,7 +62,6 @@ def import_labels(
     from termlabel.session.registry import find_session
     from termlabel.session.store import Session
     from termlabel_tui.cli.progress import Bar
-    from termlabel_tui.cli.sessions import print_json
 
     with Session(find_session(session), writable=True) as opened, Bar() as bar, _rare_collection():
         summary = importing.import_labels(
@@ -83,7 +79,7 @@ def import_labels(
     if json:
         print_json(summary)
     else:
-        _print_imported(summary, on_conflict, dry_run)
+        print_imported(summary, on_conflict, dry_run)
 
 
 def export(
@@ -127,10 +123,12 @@ def export(
                 overwrite=overwrite,
                 progress=bar.update,
             )
-    _print_exported(summary, out)
+    print_exported(summary, out)
 
 
+@device_options
 def predict(
+    changes: dict[str, Any],
     source: Annotated[
         str, typer.Argument(metavar="SESSION_OR_MODEL", help="A session or an exported model.")
     ],
@@ -140,8 +138,6 @@ def predict(
     model: Annotated[
         str | None, typer.Option(help="The backbone's weights file, if it has moved.")
     ] = None,
-    device: Annotated[str | None, typer.Option(help="auto, cpu, cuda[:N] or mps.")] = None,
-    threads: Annotated[int | None, typer.Option(help="Cores to use.")] = None,
 ) -> None:
     """Label new files with a trained model."""
     from termlabel.exchange import predicting
@@ -154,10 +150,9 @@ def predict(
             out,
             overwrite=overwrite,
             model=model,
-            device=device,
-            threads=threads,
             progress=bar.update,
             on_problem=lambda text: print(text, file=sys.stderr),
+            **changes,
         )
     counts = Counter(
         each.label or ("unreadable" if each.error else "unlabeled") for each in results
@@ -175,45 +170,3 @@ def _rare_collection() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*thresholds)
-
-
-def _print_imported(summary: "Imported", on_conflict: OnConflict, dry_run: bool) -> None:
-    verb = "Would import" if dry_run else "Imported"
-    print(f"{verb} {summary.imported:,} labels from {summary.rows:,} rows.")
-    if summary.new_classes:
-        print(f"New classes: {some(summary.new_classes, 20)}")
-    for count, text in (
-        (summary.unchanged, "Known already"),
-        (summary.blank, "Without a label"),
-        (summary.auto, "Auto-labels, left out"),
-    ):
-        if count:
-            print(f"{text}: {count:,}")
-    fate = {"refuse": "to settle with --on-conflict", "keep": "left out", "replace": "replaced"}
-    for lines, text in (
-        (summary.bad_rows, "Bad rows, to fix or skip" if dry_run else "Bad rows, left out"),
-        (summary.conflicts, f"Conflicts, {fate[on_conflict]}"),
-    ):
-        if lines:
-            print(f"{text}: {len(lines):,}", *lines, sep="\n  ")
-    for note in summary.notes:
-        print(note, file=sys.stderr)
-
-
-def _print_exported(summary: "Exported", out: Path) -> None:
-    if summary.format == "model":
-        print(f"Wrote the model to {printable(out)}.", *summary.notes)
-        return
-    print(
-        f"Wrote {summary.rows:,} items to {printable(out)} as {summary.format}: "
-        f"{summary.human:,} human, {summary.auto:,} auto."
-    )
-    for split in summary.splits:
-        print(
-            f"  {split.name}: {split.items:,} items, {split.auto_share:.1%} auto-labeled, "
-            f"{split.checks:,} random checks"
-        )
-    filled = f", and {summary.filled:,} of them took the top guess" if summary.filled else ""
-    print(f"{summary.undecided:,} items are still undecided{filled}.")
-    for note in summary.notes:
-        print(note, file=sys.stderr)

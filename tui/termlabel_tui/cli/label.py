@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from termlabel.errors import UserError
+from termlabel.text import listed
 from termlabel_tui.cli.options import (
     ClassesOption,
+    GraphicsOption,
     RootOption,
     SessionArgument,
     SessionOption,
-    class_names,
     learning_options,
 )
+from termlabel_tui.cli.start import load_numpy_without_threads
 from termlabel_tui.graphics.modes import Graphics
 
 if TYPE_CHECKING:
@@ -22,8 +24,6 @@ if TYPE_CHECKING:
 
     from termlabel.session.store import Session
     from termlabel_tui.settings import Settings
-
-GraphicsOption = Annotated[Graphics, typer.Option(help="How to draw pictures.")]
 
 
 @learning_options
@@ -38,7 +38,7 @@ def label(
     settings = _settings()
     from termlabel.opening import create_or_resume
 
-    _label(create_or_resume(folder, class_names(classes), session, changes), settings, graphics)
+    _label(create_or_resume(folder, listed(classes), session, changes), settings, graphics)
 
 
 @learning_options
@@ -104,6 +104,7 @@ def _settings() -> "Settings":
             "This command needs a terminal, and its input or output is not one. Over SSH, use "
             "ssh -t. Scripts can use init, train, status and export."
         )
+    load_numpy_without_threads()
     from termlabel_tui.settings import load_settings
 
     return load_settings()

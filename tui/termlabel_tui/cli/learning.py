@@ -16,7 +16,7 @@ from termlabel_tui.cli.options import (
     learning_options,
     model_options,
 )
-from termlabel_tui.cli.sessions import print_json, print_status
+from termlabel_tui.cli.summaries import print_json, print_simulated, print_status
 
 
 @learning_options
@@ -56,10 +56,13 @@ def embed(
 ) -> None:
     """Fill the feature cache with the first pass."""
     from termlabel import embedding
+    from termlabel.features.npz import check_vacant
     from termlabel_tui.cli.progress import Bar
 
     if out and (out.suffix != ".npz" or not out.parent.is_dir()):
         raise UserError(f"--out is {printable(out)}. Give an .npz file in a folder that exists.")
+    if out:
+        check_vacant(out)
     with Bar() as bar:
         embedded = embedding.embed(folder, ray=ray, on_progress=bar.report, **changes)
     for path, reason in embedded.unreadable.items():
@@ -93,13 +96,4 @@ def simulate(
             on_progress=bar.report,
             **changes,
         )
-    if json:
-        print_json(result)
-        return
-    reasons = ", ".join(f"{n:,} {reason.replace('_', ' ')}" for reason, n in result.reasons.items())
-    print(f"Items              {result.items:,}")
-    print(f"Simulated answers  {result.human_labels:,}" + (f": {reasons}" if reasons else ""))
-    print(f"Auto-labels        {result.auto_labels:,}")
-    print(f"Certified          {'yes' if result.certified else 'no'}")
-    print(f"True accuracy      {result.true_accuracy:.2%}")
-    print(f"Seconds            {result.seconds:.1f}")
+    (print_json if json else print_simulated)(result)

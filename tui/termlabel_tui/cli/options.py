@@ -11,6 +11,7 @@ import typer
 from termlabel.learners import LEARNERS
 from termlabel.recipes import RECIPES
 from termlabel.strategies import STRATEGIES
+from termlabel_tui.graphics.modes import Graphics
 
 
 def _session_names(incomplete: str) -> list[str]:
@@ -35,12 +36,13 @@ ClassesOption = Annotated[
     str, typer.Option(help="Class names, such as cat,dog.", show_default=False)
 ]
 RootOption = Annotated[Path | None, typer.Option(help="Where its folder is, if it moved.")]
+GraphicsOption = Annotated[Graphics, typer.Option(help="How to draw pictures.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 _LEARNING: dict[str, tuple[type, str]] = {
     "target": (float, "Share of final labels that must be right. Default: 0.99."),
     "confidence": (float, "How sure the proof must be. Default: 0.95."),
-    "model": (str, "A timm name, a weights file or weight-free. Default: DINOv2-S."),
+    "model": (str, "A timm name, a weights file or weight-free. Default: DINOv2."),
     "learner": (str, f"One of: {', '.join(LEARNERS)}."),
     "strategy": (str, f"One of: {', '.join(STRATEGIES)}."),
     "threshold": (float, "Auto-label from this margin. Default: follows from the target."),
@@ -51,10 +53,6 @@ _LEARNING: dict[str, tuple[type, str]] = {
     "threads": (int, "Cores to use. Default: all of a small machine, half of a large one."),
     "seed": (int, "Seeds every random choice. Default: 0."),
 }
-
-
-def class_names(classes: str) -> list[str]:
-    return [name for name in classes.split(",") if name.strip()]
 
 
 def learning_options(command: Callable[..., None], *only: str) -> Callable[..., None]:
@@ -84,3 +82,7 @@ def learning_options(command: Callable[..., None], *only: str) -> Callable[..., 
 
 def model_options(command: Callable[..., None]) -> Callable[..., None]:
     return learning_options(command, "model", "device", "threads")
+
+
+def device_options(command: Callable[..., None]) -> Callable[..., None]:
+    return learning_options(command, "device", "threads")

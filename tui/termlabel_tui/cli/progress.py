@@ -1,6 +1,7 @@
 """A progress bar on stderr for long work."""
 
 import sys
+import time
 from typing import Self
 
 from rich.console import Console
@@ -8,6 +9,8 @@ from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeRemaining
 
 from termlabel.protocol import Activity, Notice
 from termlabel.text import printable
+
+_SECONDS_BETWEEN = 0.05
 
 
 class Bar:
@@ -26,6 +29,7 @@ class Bar:
             disable=not sys.stderr.isatty(),
         )
         self._task: tuple[str, TaskID] | None = None
+        self._due = 0.0
         self._said: set[str] = set()
 
     def __enter__(self) -> Self:
@@ -37,7 +41,11 @@ class Bar:
 
     def update(self, task: str, done: int = 0, total: int = 0, detail: str = "") -> None:
         """`total` is 0 where it is unknown."""
-        if self._task is None or self._task[0] != task:
+        same = self._task and self._task[0] == task
+        if same and done and time.monotonic() < self._due:
+            return  # callers report every file, which is far more often than it is drawn
+        self._due = time.monotonic() + _SECONDS_BETWEEN
+        if self._task is None or not same:
             if self._task:
                 self._progress.remove_task(self._task[1])
             self._task = task, self._progress.add_task(task, total=None, count="")

@@ -8,21 +8,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from termlabel.errors import UserError
-from termlabel.text import printable
+from termlabel.text import listed, printable
 from termlabel_tui.cli.options import (
     ClassesOption,
     JsonOption,
     SessionArgument,
     SessionOption,
-    class_names,
     learning_options,
 )
+from termlabel_tui.cli.start import load_numpy_without_threads
+from termlabel_tui.cli.summaries import print_json, print_status
 
 if TYPE_CHECKING:
-    from termlabel.standing import Standing
     from termlabel.status import Status
-
-_MOST_LISTED = 20
 
 
 @learning_options
@@ -41,13 +39,14 @@ def init(
             from termlabel.loop import check_model
 
             check_model(changes, bar.report)
-        with opening.create(folder, class_names(classes), session, changes) as created:
+        with opening.create(folder, listed(classes), session, changes) as created:
             opening.scan_now(created, bar.report)
     print(f"Created {printable(created.name)} with {len(created.items):,} items.")
 
 
 def sessions(json: JsonOption = False) -> None:
     """List the saved sessions, the most recent first."""
+    load_numpy_without_threads()
     from termlabel.session.registry import last_used, saved_sessions
     from termlabel.session.store import Session
     from termlabel.standing import Standing, percent
@@ -78,57 +77,10 @@ def sessions(json: JsonOption = False) -> None:
 
 def status(session: SessionArgument = None, json: JsonOption = False) -> None:
     """Show a session's counts, accuracy and certificate."""
+    load_numpy_without_threads()
     from termlabel.session.registry import find_session
     from termlabel.session.store import Session
     from termlabel.standing import Standing
 
     with Session(find_session(session)) as opened:
         print_status(Standing(opened), json=json)
-
-
-def print_json(value: object) -> None:
-    import msgspec
-
-    print(msgspec.json.format(msgspec.json.encode(value)).decode())
-
-
-def print_status(standing: "Standing", *, json: bool) -> None:
-    from termlabel.standing import percent
-    from termlabel.status import status
-
-    now = status(standing)
-    if json:
-        print_json(now)
-        return
-    counts = (f"{count:,} {source}" for source, count in standing.counts.items() if count)
-    print(f"Session      {now.session} ({now.folder})")
-    print(f"Items        {now.items:,}: {', '.join(counts)}")
-    print(f"Classes      {_listed([printable(name) for name in now.classes]) or 'none yet'}")
-    print(f"Phase        {now.phase}")
-    if found := now.accuracy:
-        models = f" of {found.models} models" if found.models > 1 else ""
-        interval = f"{found.estimate:.1%} ({100 * found.low:.1f}–{100 * found.high:.1f})"
-        print(f"Accuracy     {interval}, from {found.checks:,} blind checks{models}")
-    else:
-        print("Accuracy     no blind checks yet")
-    if proof := now.certificate:
-        print(
-            f"Certificate  at least {percent(proof.target)} of {proof.items:,} labels are right, "
-            f"with {percent(proof.confidence)} confidence ({proof.checks:,} checks)"
-        )
-    else:
-        print(f"Certificate  none for the target of {percent(now.target)}")
-    if now.missing:
-        print(f"{now.missing:,} labeled files are missing from the folder. Their labels are kept.")
-    for note in now.notes:
-        print(note)
-    unreadable = standing.of("unreadable").nonzero()[0]
-    for item in map(standing.session.items.__getitem__, unreadable[:_MOST_LISTED]):
-        print(f"Unreadable   {printable(item.path)}: {printable(item.error or '')}")
-    if len(unreadable) > _MOST_LISTED:
-        print(f"Unreadable   and {len(unreadable) - _MOST_LISTED:,} more, which an export lists")
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
-    return ", ".join(names[:_MOST_LISTED]) + more

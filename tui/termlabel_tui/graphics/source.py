@@ -25,8 +25,8 @@ class Source:
     """Where to start the search for the quality that fits."""
 
     @staticmethod
-    def of_file(path: Path) -> "Source":
-        return Source(path, partial(load_picture, path))
+    def of_file(path: Path, key: Hashable = None) -> "Source":
+        return Source(path if key is None else key, partial(load_picture, path))
 
     def picture(self, canvas: Canvas) -> Picture:
         picture = self.load(canvas.box)

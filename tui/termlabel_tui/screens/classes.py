@@ -9,6 +9,7 @@ from textual.binding import BindingType
 
 from termlabel.errors import UserError
 from termlabel.session.events import Event
+from termlabel.text import listed
 from termlabel_tui import keymap
 from termlabel_tui.browsing import Query
 from termlabel_tui.panels import ink
@@ -17,7 +18,7 @@ from termlabel_tui.panels.ink import MUTED, WARN, Line
 from termlabel_tui.screens.browse import BrowseScreen
 from termlabel_tui.screens.grid import GridScreen
 from termlabel_tui.screens.keyed import RosterKeys
-from termlabel_tui.screens.prompt import Prompt, listed
+from termlabel_tui.screens.prompt import Prompt
 from termlabel_tui.screens.working import WorkScreen
 from termlabel_tui.widgets.panel import Panel
 from termlabel_tui.widgets.roster import Roster

@@ -58,7 +58,3 @@ def share(text: str) -> float:
     if not 0 <= number <= 100:
         raise UserError(f"{printable(text)} is not a share. Give one such as 0.8 or 80%.")
     return round(number / 100, 10) if text.endswith("%") or number > 1 else number
-
-
-def listed(text: str) -> list[str]:
-    return list(filter(str.strip, text.split(",")))

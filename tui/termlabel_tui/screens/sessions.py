@@ -13,14 +13,14 @@ from termlabel.errors import UserError
 from termlabel.session.registry import last_used, saved_sessions
 from termlabel.session.store import Session
 from termlabel.standing import Standing, percent
-from termlabel.text import printable
+from termlabel.text import listed, printable
 from termlabel_tui import keymap
 from termlabel_tui.panels import ink, progress
 from termlabel_tui.panels.ink import BAD, BOLD, GOOD, HUMAN, MUTED, PLAIN, Line
 from termlabel_tui.screens.figures import WatchScreen
 from termlabel_tui.screens.folders import FolderPicker
 from termlabel_tui.screens.keyed import KeyedScreen, RosterKeys
-from termlabel_tui.screens.prompt import Prompt, listed
+from termlabel_tui.screens.prompt import Prompt
 from termlabel_tui.watcher import Watcher
 from termlabel_tui.widgets.panel import Panel
 from termlabel_tui.widgets.roster import Roster

@@ -7,7 +7,6 @@ from typing import Any, cast
 
 from rich.segment import Segment
 from rich.text import Text
-from textual import events
 from textual.message import Message
 from textual.strip import Strip
 
@@ -70,10 +69,6 @@ class PictureView(Surface):
         held key or a burst. Pastes and terminal replies never become keys at all.
         """
         return self._graphics.key_time > self._arrived
-
-    def saw(self, key: events.Key) -> bool:
-        """`seen`, for an `on_key` handler."""
-        return key.time > self._arrived
 
     @property
     def canvas(self) -> Canvas:

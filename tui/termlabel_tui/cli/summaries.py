@@ -1,0 +1,111 @@
+"""What the commands print when they end."""
+
+import sys
+from typing import TYPE_CHECKING
+
+from termlabel.text import printable, some
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from termlabel.exchange.exporting import Exported
+    from termlabel.exchange.importing import Imported
+    from termlabel.session.simulated import Simulated
+    from termlabel.standing import Standing
+
+_MOST_LISTED = 20
+
+
+def print_json(value: object) -> None:
+    import msgspec
+
+    print(msgspec.json.format(msgspec.json.encode(value)).decode())
+
+
+def print_status(standing: "Standing", *, json: bool) -> None:
+    from termlabel.standing import percent
+    from termlabel.status import status
+
+    now = status(standing)
+    if json:
+        print_json(now)
+        return
+    counts = (f"{count:,} {source}" for source, count in standing.counts.items() if count)
+    print(f"Session      {now.session} ({now.folder})")
+    print(f"Items        {now.items:,}: {', '.join(counts)}")
+    print(f"Classes      {some(now.classes, _MOST_LISTED) or 'none yet'}")
+    print(f"Phase        {now.phase}")
+    if found := now.accuracy:
+        models = f" of {found.models} models" if found.models > 1 else ""
+        interval = f"{found.estimate:.1%} ({100 * found.low:.1f}–{100 * found.high:.1f})"
+        print(f"Accuracy     {interval}, from {found.checks:,} blind checks{models}")
+    else:
+        print("Accuracy     no blind checks yet")
+    if proof := now.certificate:
+        print(
+            f"Certificate  at least {percent(proof.target)} of {proof.items:,} labels are right, "
+            f"with {percent(proof.confidence)} confidence ({proof.checks:,} checks)"
+        )
+    else:
+        print(f"Certificate  none for the target of {percent(now.target)}")
+    if now.missing:
+        print(f"{now.missing:,} labeled files are missing from the folder. Their labels are kept.")
+    for note in now.notes:
+        print(note)
+    unreadable = standing.of("unreadable").nonzero()[0]
+    for item in map(standing.session.items.__getitem__, unreadable[:_MOST_LISTED]):
+        print(f"Unreadable   {printable(item.path)}: {printable(item.error or '')}")
+    if len(unreadable) > _MOST_LISTED:
+        print(f"Unreadable   and {len(unreadable) - _MOST_LISTED:,} more, which an export lists")
+
+
+def print_simulated(result: "Simulated") -> None:
+    reasons = ", ".join(f"{n:,} {reason.replace('_', ' ')}" for reason, n in result.reasons.items())
+    print(f"Items              {result.items:,}")
+    print(f"Simulated answers  {result.human_labels:,}" + (f": {reasons}" if reasons else ""))
+    print(f"Auto-labels        {result.auto_labels:,}")
+    print(f"Certified          {'yes' if result.certified else 'no'}")
+    print(f"True accuracy      {result.true_accuracy:.2%}")
+    print(f"Seconds            {result.seconds:.1f}")
+
+
+def print_imported(summary: "Imported", on_conflict: str, dry_run: bool) -> None:
+    verb = "Would import" if dry_run else "Imported"
+    print(f"{verb} {summary.imported:,} labels from {summary.rows:,} rows.")
+    if summary.new_classes:
+        print(f"New classes: {some(summary.new_classes, _MOST_LISTED)}")
+    for count, text in (
+        (summary.unchanged, "Known already"),
+        (summary.blank, "Without a label"),
+        (summary.auto, "Auto-labels, left out"),
+    ):
+        if count:
+            print(f"{text}: {count:,}")
+    fate = {"refuse": "to settle with --on-conflict", "keep": "left out", "replace": "replaced"}
+    for lines, text in (
+        (summary.bad_rows, "Bad rows, to fix or skip" if dry_run else "Bad rows, left out"),
+        (summary.conflicts, f"Conflicts, {fate[on_conflict]}"),
+    ):
+        if lines:
+            print(f"{text}: {len(lines):,}", *lines, sep="\n  ")
+    for note in summary.notes:
+        print(note, file=sys.stderr)
+
+
+def print_exported(summary: "Exported", out: "Path") -> None:
+    if summary.format == "model":
+        print(f"Wrote the model to {printable(out)}.", *summary.notes)
+        return
+    print(
+        f"Wrote {summary.rows:,} items to {printable(out)} as {summary.format}: "
+        f"{summary.human:,} human, {summary.auto:,} auto."
+    )
+    for split in summary.splits:
+        print(
+            f"  {split.name}: {split.items:,} items, {split.auto_share:.1%} auto-labeled, "
+            f"{split.checks:,} random checks"
+        )
+    filled = f", and {summary.filled:,} of them took the top guess" if summary.filled else ""
+    print(f"{summary.undecided:,} items are still undecided{filled}.")
+    for note in summary.notes:
+        print(note, file=sys.stderr)
