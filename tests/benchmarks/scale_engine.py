@@ -31,7 +31,9 @@ def main(name):
         truth = [kind_of(path) % len(session.classes) for path in session.items.paths()]
         situation, plan = loop.runner.latest
         everything = np.arange(len(truth))
-        found["grouping"] = seconds(near_duplicates, plan.space.vectors, everything, 0)
+        found["grouping"] = median(
+            seconds(near_duplicates, plan.space.vectors, everything, 0) for _ in range(_REPEATS)
+        )
         searches = Searches()
         found["neighbors"] = median(
             seconds(searches.answer, Search(0, "neighbors", item), situation, plan)
