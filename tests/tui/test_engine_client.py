@@ -2,6 +2,7 @@ import asyncio
 import subprocess
 import sys
 from contextlib import asynccontextmanager, suppress
+from types import SimpleNamespace
 
 import pytest
 
@@ -32,7 +33,7 @@ async def running(session):
                 arrived.clear()
                 await arrived.wait()
 
-    client = EngineClient(session.path, receive)
+    client = EngineClient(session, receive)
     desk.on_change = client.changed
     task = asyncio.create_task(client.run())
     yield desk, client, until
@@ -57,7 +58,11 @@ async def test_the_engine_learns_from_labels_and_answers_searches_even_after_a_k
 
 async def test_an_engine_that_keeps_dying_is_restarted_a_bounded_number_of_times(tmp_path):
     messages = []
-    client = EngineClient(tmp_path, messages.append, [sys.executable, "-c", "raise SystemExit(1)"])
+    client = EngineClient(
+        SimpleNamespace(path=tmp_path),
+        messages.append,
+        [sys.executable, "-c", "raise SystemExit(1)"],
+    )
     await client.run()
     assert messages.count(Activity("starting")) == 1 + MOST_RESTARTS
     assert messages[-1].fatal
@@ -67,7 +72,7 @@ async def test_an_engine_that_keeps_dying_is_restarted_a_bounded_number_of_times
 async def test_a_mistake_of_the_users_is_reported_once_with_no_restart(tmp_path):
     (tmp_path / "session.db").write_bytes(b"not a database" * 100)
     messages = []
-    await EngineClient(tmp_path, messages.append).run()
+    await EngineClient(SimpleNamespace(path=tmp_path), messages.append).run()
     [notice] = [each for each in messages if isinstance(each, Notice)]
     assert notice.fatal
     assert "damaged" in notice.text

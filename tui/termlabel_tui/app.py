@@ -11,6 +11,7 @@ from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.theme import Theme
+from textual.timer import Timer
 
 from termlabel.session.store import Session
 from termlabel_tui import keymap
@@ -98,7 +99,8 @@ class LabelApp(TermlabelApp[None]):
         self.work = Workspace(session, self.keys, engine or ())
         self.work.attempt(self.work.desk.advance)
         self._engine_due = engine is not None
-        self._figures_due = False
+        self._figures_due: Timer | None = None
+        self._keyed = 0.0
         self._figures_cost = 0.0
 
     def on_mount(self) -> None:
@@ -116,12 +118,18 @@ class LabelApp(TermlabelApp[None]):
             self.run_worker(self.work.client.run(), "engine")
 
     def _refresh_soon(self) -> None:
-        if not self._figures_due:
-            self._figures_due = True
-            self.set_timer(max(_FIGURES_WAIT, self._figures_cost * _FIGURES_REST), self._refresh)
+        if 0 <= time.monotonic() - self.key_time < _FIGURES_WAIT and self._keyed != self.key_time:
+            # Just after a key is the one time at which no other can be waiting.
+            self._keyed = self.key_time
+            if self._figures_due:
+                self._figures_due.stop()
+            self._figures_due = self.set_timer(_FIGURES_WAIT, self._refresh)
+        elif not self._figures_due:
+            wait = max(_FIGURES_WAIT, self._figures_cost * _FIGURES_REST)
+            self._figures_due = self.set_timer(wait, self._refresh)
 
     def _refresh(self) -> None:
-        self._figures_due, started = False, time.thread_time()
+        self._figures_due, started = None, time.thread_time()
         for screen in self.screen_stack:
             if isinstance(screen, KeyedScreen) and screen.is_current:
                 screen.refresh_figures()

@@ -4,7 +4,6 @@ import asyncio
 import sys
 from collections.abc import Callable, Sequence
 from itertools import count
-from pathlib import Path
 from typing import Literal
 
 from termlabel.protocol import (
@@ -20,6 +19,7 @@ from termlabel.protocol import (
     encode,
 )
 from termlabel.session.events import Question
+from termlabel.session.store import Session
 from termlabel.text import printable
 
 # -P keeps the working directory off the path: a stray numpy.py there must not be imported.
@@ -27,6 +27,8 @@ ENGINE = (sys.executable, "-P", "-m", "termlabel.worker")
 LOG = "engine.log"
 MOST_RESTARTS = 3
 _LONGEST_MESSAGE = 1 << 28
+# With no pause for the disk, the log would fill, and a key would wait while it is emptied.
+_STORED_PER_FLUSH = 8
 
 
 class EngineClient:
@@ -34,7 +36,7 @@ class EngineClient:
 
     def __init__(
         self,
-        session: Path,
+        session: Session,
         on_message: Callable[[Files | Snapshot | Activity | Notice], None],
         command: Sequence[str] = ENGINE,
     ) -> None:
@@ -52,7 +54,7 @@ class EngineClient:
                 return
             if restarts_left:
                 self._on_message(Notice("The engine stopped and is restarting. Labels are safe."))
-        log = printable(self._session / LOG)
+        log = printable(self._session.path / LOG)
         text = f"The engine keeps stopping: see {log}. You can go on labeling without it."
         self._on_message(Notice(text, fatal=True))
 
@@ -84,14 +86,15 @@ class EngineClient:
         pipe = asyncio.subprocess.PIPE
         process = self._process = await asyncio.create_subprocess_exec(
             *self._command,
-            self._session,
-            self._session / LOG,
+            self._session.path,
+            self._session.path / LOG,
             stdin=pipe,
             stdout=pipe,
             stderr=asyncio.subprocess.DEVNULL,
             limit=_LONGEST_MESSAGE,
         )
         assert process.stdout
+        stored = count(1)
         try:
             while (line := await process.stdout.readline()).endswith(b"\n"):
                 message = decode_from_engine(line)
@@ -101,6 +104,8 @@ class EngineClient:
                 self._on_message(message)
                 if isinstance(message, Notice) and message.fatal:
                     return True
+                if isinstance(message, Files) and next(stored) % _STORED_PER_FLUSH == 0:
+                    await asyncio.to_thread(self._session.flush)
                 await asyncio.sleep(0)  # a backlog of messages must not hold up a key
             return False
         finally:

@@ -29,7 +29,7 @@ class Workspace:
     ) -> None:
         self.session = session
         self.on_change: Callable[[], None] = lambda: None
-        self.client = EngineClient(session.path, self.receive, engine)
+        self.client = EngineClient(session, self.receive, engine)
         self.desk = Desk(session, self.client.changed)
         self.activity = Activity("starting")
         self.notices: list[str] = []

@@ -50,7 +50,7 @@ class Classes:
         return int(self._became[min(label, self.next_id)])
 
     def all_current(self, labels: Ints) -> Ints:
-        return self._became[np.minimum(labels, self.next_id)]
+        return self._became.take(np.minimum(labels, self.next_id))
 
     def additions(self, names: Iterable[str], *, undoable: bool = True) -> list[Event]:
         """Events that add those of `names` that are new, with ids from `next_id` on."""

@@ -17,7 +17,7 @@ from termlabel.text import printable
 
 _SYNC_SECONDS = 0.5
 _MOST_BYTES_CHECKED = 8_000_000  # past this, checking more than the labels would delay the start
-# A commit that fills the log waits for the disk, and a key with it. `_sync` comes first.
+# A commit that fills the log waits for the disk, and a key with it. `flush` comes first.
 _MOST_LOG_PAGES = 32_000
 _CACHE_KIB = 64_000  # hashes arrive in no order, and their index should not spill
 
@@ -29,6 +29,7 @@ class Database:
         self._mutex = threading.RLock()
         self._closing = threading.Event()
         self._syncer: threading.Thread | None = None
+        self._flushing = threading.Lock()
         with self._explained():
             self._db = self._connect("rwc" if new else "rw") if writable else self._reader()
         try:
@@ -63,10 +64,19 @@ class Database:
             finally:
                 self._db.rollback()
 
+    def flush(self) -> None:
+        """Write the log through to the disk, from any thread. Commits go on meanwhile."""
+        # The next commit reports a full disk.
+        with self._flushing, suppress(sqlite3.Error):
+            if self._syncer and not self._closing.is_set():
+                self._flusher.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+
     def close(self) -> None:
         self._closing.set()
         if self._syncer:
             self._syncer.join()
+            with self._flushing:
+                self._flusher.close()
         with self._mutex:
             self._db.close()
 
@@ -133,15 +143,15 @@ class Database:
         if self.rows(f"PRAGMA journal_mode = {journal}") == [("wal",)]:
             self.rows("PRAGMA synchronous = NORMAL")
             self.rows(f"PRAGMA wal_autocheckpoint = {_MOST_LOG_PAGES}")
+            with self._explained():
+                self._flusher = self._connect("rw")
             self._syncer = threading.Thread(target=self._sync, name="sync", daemon=True)
             self._syncer.start()
 
     def _sync(self) -> None:
         """A commit already survives a killed process. Flush for a power cut, off the key's path."""
-        with suppress(sqlite3.Error), closing(self._connect("rw")) as db:
-            while not self._closing.wait(_SYNC_SECONDS):
-                with suppress(sqlite3.Error):  # the next commit reports a full disk
-                    db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        while not self._closing.wait(_SYNC_SECONDS):
+            self.flush()
 
     @property
     def _name(self) -> str:

@@ -4,7 +4,7 @@ import os
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -93,9 +93,11 @@ class Items:
         return os.fsencode(self.folder) + b"/" + path
 
     def refresh(self) -> bool:
+        """Says whether any attribute changed, which new hashes alone seldom cause."""
         revision = self._database.get("items_revision", 0)
         if revision == self.revision:
             return False
+        before = self._attributes()
         [(count,)] = self._database.rows("SELECT coalesce(max(id) + 1, 0) FROM items")
         # The writer knows what has changed. Keys would otherwise wait on every twin in the folder.
         known = len(self) if revision == self._own_revision else 0
@@ -110,7 +112,7 @@ class Items:
         self.folder = Path(os.fsdecode(self._database.get("folder")))
         self.scans = self._database.get("scans", 0)
         self.revision = self._own_revision = revision
-        return True
+        return not all(map(np.array_equal, before, self._attributes()))
 
     def store(self, found: Findings) -> None:
         """Safe to repeat, since a restarted engine may report the same again."""
@@ -150,6 +152,9 @@ class Items:
         with self._database.transaction():
             self._database.set("folder", os.fsencode(folder))
             self._count("items_revision")
+
+    def _attributes(self) -> tuple[Any, ...]:
+        return self.present, self.replaced, self.usable, self.originals, self.scans, self.folder
 
     def _facts(self, items: set[int] | None) -> list[Ints]:
         """Ids, originals and flags: of these items, or else of all that are out of the ordinary."""

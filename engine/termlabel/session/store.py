@@ -126,6 +126,10 @@ class Session:
                 self._database.set("asking", as_json(asking))
         self.refresh()
 
+    def flush(self) -> None:
+        """Slow, so for a thread. The log then starts afresh, unless it was written meanwhile."""
+        self._database.flush()
+
     def asking(self) -> list[Question]:
         """The question that was on screen, then any that an undo put off."""
         return msgspec.json.decode(self._database.get("asking", "[]"), type=list[Question])

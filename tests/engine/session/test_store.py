@@ -195,6 +195,18 @@ def test_only_a_local_disk_gets_the_write_ahead_log(session, monkeypatch, local,
         assert db.execute("PRAGMA journal_mode").fetchone() == (journal,)
 
 
+def test_flushing_keeps_the_log_from_growing(tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "on_local_disk", lambda path: True)
+    with Session.create(tmp_path, tmp_path, ["a"], Options()) as session:
+        sizes = []
+        for number in range(20):
+            session.commit(found=Findings(added=[(b"%d" % number, 1, 1)]))
+            session.flush()
+            sizes.append((tmp_path / f"{DATABASE}-wal").stat().st_size)
+    assert sizes[-1] < 3 * sizes[0]
+    session.flush()  # a thread may come late
+
+
 def test_an_interrupted_creation_can_be_repeated(tmp_path):
     (tmp_path / "lock").touch()
     (tmp_path / f"{DATABASE}.new").write_bytes(os.urandom(100))
