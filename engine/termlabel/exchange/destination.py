@@ -118,12 +118,9 @@ class Destination:
 
     def _fingerprint(self, content: Path) -> str:
         """Changes when any file is edited, added or removed, and survives the move into place."""
-        files = sorted(
-            os.path.join(place, name) for place, _, names in os.walk(content) for name in names
-        )
         facts = [
             (file.removeprefix(str(content)), info.st_size, info.st_mtime_ns)
-            for file in (files if self._folder else [str(content)])
+            for file in (sorted(_files(str(content))) if self._folder else [str(content)])
             for info in [os.lstat(file)]
         ]
         return content_hash(ascii((str(self.path), facts)).encode()).hex()
@@ -147,3 +144,13 @@ class Destination:
                 f"{self._name} cannot be written ({error.strerror or error}). Check that its "
                 "folder is writable and has room."
             ) from error
+
+
+def _files(folder: str) -> Iterator[str]:
+    """Not `os.walk`, which would follow every link to see what it is."""
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                yield from _files(entry.path)
+            else:
+                yield entry.path

@@ -80,3 +80,11 @@ def test_a_gpu_that_really_runs_out_of_memory_gives_the_same_vectors(untrained, 
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert encoder._gpu.batch < 32
     assert worst_error(vectors, reference) < 0.005
+
+
+@needs_cuda
+def test_a_clusters_gpu_fills_a_cache_of_integers_as_a_processor_would(untrained):
+    weights = find_weights(str(untrained("vit_small_patch14_dinov2", init_values=0.3)), print)
+    pixels = np.random.default_rng(0).integers(0, 256, (5, 112, 112, 3), np.uint8)
+    here, there = (Spec("quick", weights, "int8").build(each, 1) for each in ("cpu", "cuda:0"))
+    assert worst_error(there.encode(pixels).astype(np.float32), here.encode(pixels)) < 0.02
