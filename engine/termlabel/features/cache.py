@@ -72,11 +72,12 @@ class FeatureCache:
 
     def add(self, hashes: Sequence[bytes], vectors: NDArray[Any]) -> NDArray[np.int64]:
         """Store the vectors that are not there yet, and return the rows of all."""
-        halves = to_half(vectors).reshape(len(hashes), self._row_size // 2)
+        halves = np.ascontiguousarray(to_half(vectors)).reshape(len(hashes), self._row_size // 2)
         with self._lock, explaining_disk_errors(self.folder), self._exclusive():
             absent = np.flatnonzero(self.lookup(hashes) < 0).tolist()
             if fresh := {hashes[at]: at for at in absent}:
-                self._append(list(fresh), halves[list(fresh.values())])
+                every = len(fresh) == len(halves)
+                self._append(list(fresh), halves if every else halves[list(fresh.values())])
             return self.lookup(hashes)
 
     def _append(self, hashes: list[bytes], halves: NDArray[np.float16]) -> None:
@@ -87,7 +88,7 @@ class FeatureCache:
             (high, low, first + at, _checksum(halves[at], high, low))
             for at, (high, low) in enumerate(_keys(hashes).tolist())
         ]
-        _write(self._values_file, halves.tobytes(), first * self._row_size)
+        _write(self._values_file, halves.data.cast("B"), first * self._row_size)
         _write(self._index_file, np.array(records, RECORD).tobytes(), count * RECORD.itemsize)
 
     def _catch_up(self) -> None:
@@ -167,7 +168,7 @@ def _checksum(row: NDArray[np.float16], high: int, low: int) -> int:
     return xxhash.xxh3_64_intdigest(row.data, seed=high) ^ low
 
 
-def _write(descriptor: int, data: bytes, offset: int) -> None:
+def _write(descriptor: int, data: bytes | memoryview, offset: int) -> None:
     rest = memoryview(data)
     while rest:
         written = os.pwrite(descriptor, rest, offset)

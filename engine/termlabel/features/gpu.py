@@ -1,7 +1,7 @@
 """Feed one GPU from many threads, and live within the memory that it has."""
 
-import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import torch
@@ -11,8 +11,9 @@ from termlabel.errors import UserError
 
 Network = Callable[[Tensor], Tensor]
 
-# One for the process: nothing may free GPU memory while a graph is being recorded.
-_LAUNCHING = threading.Lock()
+# One thread for the process: nothing may free GPU memory while a graph is being recorded, and the
+# libraries keep a workspace on the GPU for each thread that calls them.
+_LAUNCHER = ThreadPoolExecutor(1, "gpu")
 
 
 class Gpu:
@@ -24,8 +25,8 @@ class Gpu:
         self._network = network
 
     def run(self, pixels: Tensor) -> Tensor:
-        with explaining_full_memory(), _LAUNCHING:
-            return self._vectors(pixels.to(self.device)).cpu()
+        with explaining_full_memory():
+            return _LAUNCHER.submit(lambda: self._vectors(pixels.to(self.device)).cpu()).result()
 
     def _vectors(self, pixels: Tensor) -> Tensor:
         while True:
@@ -60,12 +61,17 @@ class Cuda(Gpu):
             with torch.cuda.stream(self._copies):
                 sent = pixels.pin_memory().to(self.device, non_blocking=True)
             done = torch.cuda.Event(blocking=True)  # Any other wait spins, and takes a core.
-            with _LAUNCHING:
-                torch.cuda.current_stream().wait_stream(self._copies)
-                vectors = self._vectors(sent).to("cpu", non_blocking=True)
-                done.record()
+            vectors = _LAUNCHER.submit(self._launch, sent, done).result()
             done.synchronize()
             return vectors
+
+    def _launch(self, sent: Tensor, done: torch.cuda.Event) -> Tensor:
+        """The result is filled in once `done`."""
+        with torch.cuda.device(self.device):
+            torch.cuda.current_stream().wait_stream(self._copies)
+            vectors = self._vectors(sent).to("cpu", non_blocking=True)
+            done.record()
+        return vectors
 
     def _compute(self, pixels: Tensor) -> Tensor:
         if not self._recordable:

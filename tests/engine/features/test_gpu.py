@@ -50,6 +50,18 @@ def worst_error(ours, reference):
     return (np.linalg.norm(ours - reference, axis=1) / np.linalg.norm(reference, axis=1)).max()
 
 
+def test_decoding_processes_and_half_precision_give_each_file_its_vector(
+    untrained, pictures, monkeypatch
+):
+    monkeypatch.setattr("termlabel.features.devices.has_bf16", lambda: False)
+    file, jobs = str(untrained("test_vit")), pictures(100)
+    reference = embedded(Extractor(file, "cpu"), jobs)
+    # By this name, the processor takes a GPU's route.
+    monkeypatch.setattr("termlabel.features.extractor.choose_device", lambda *_: "cpu:0")
+    monkeypatch.setattr("termlabel.features.chunk.read_picture", None)  # only a child has one now
+    assert 0 < worst_error(embedded(Extractor(file, threads=2), jobs), reference) < 0.005
+
+
 @needs_cuda
 @pytest.mark.parametrize("architecture", ["test_vit", "test_resnet", "test_convnext"])
 def test_cuda_gives_each_file_the_processors_vector(untrained, pictures, monkeypatch, architecture):
