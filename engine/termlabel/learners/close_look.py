@@ -37,7 +37,9 @@ class Lens:
 
     def of(self, tables: Tables, items: Ints) -> Floats:
         parts = [each.of(tables[name], items) for name, each in self.projections.items()]
-        return np.hstack(parts) * self.scales
+        vectors = np.hstack(parts)
+        vectors *= self.scales
+        return vectors
 
 
 @dataclass(frozen=True)

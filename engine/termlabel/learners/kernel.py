@@ -120,7 +120,10 @@ class Likenesses:
             some = slice(start, start + 8 * _ROWS_AT_ONCE)
             self._vectors[taken[some]] = vectors = vectors_of(new[some])
             self._squares[taken[some]] = _squares(vectors)
-            self._values[: self._rows, taken[some]] = kernel(support[: self._rows], vectors)
+            # Row by row, since numpy would fill whole columns, and miss the cache at every step.
+            columns, values = taken[some], kernel(support[: self._rows], vectors)
+            for row, new_values in zip(self._values, values, strict=False):
+                row[columns] = new_values
         for start in range(self._rows, len(support), _ROWS_AT_ONCE):
             rows = support[start : start + _ROWS_AT_ONCE]
             values = kernel(rows, self.vectors, self._squares[: self._used])
