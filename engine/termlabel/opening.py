@@ -12,7 +12,7 @@ from termlabel.grouping import check_rule
 from termlabel.learners import LEARNERS
 from termlabel.media.scan import scan
 from termlabel.protocol import Activity, Notice, OnProgress
-from termlabel.recipes import RECIPES
+from termlabel.recipes import RECIPES, check_streams
 from termlabel.session import registry
 from termlabel.session.options import Options
 from termlabel.session.store import Session
@@ -122,7 +122,10 @@ def changed_options(options: Options, changes: Changes) -> Options:
             )
     if "group_by" in given:
         check_rule(given["group_by"])
-    return Options(**msgspec.structs.asdict(options) | given)
+    changed = Options(**msgspec.structs.asdict(options) | given)
+    if changed.recipe == "stream":
+        check_streams(changed.learner, changed.strategy)
+    return changed
 
 
 def _relink(session: Session, root: Path) -> None:

@@ -126,7 +126,7 @@ def photo_rows(work):
 
 
 def cell(seconds, megabytes, *_):
-    time_ = seconds and (f"{seconds * 1000:.0f} ms" if seconds < 0.1 else f"{seconds:.2f} s")
+    time_ = seconds and (f"{seconds * 1000:.2g} ms" if seconds < 0.099 else f"{seconds:.2f} s")
     return ", ".join(filter(None, [time_, megabytes and f"{megabytes:,.0f} MB"]))
 
 

@@ -7,7 +7,6 @@ from pkgutil import resolve_name
 import numpy as np
 
 from termlabel.arrays import Ints, resized
-from termlabel.errors import UserError
 from termlabel.features.inputs import Input, Table
 from termlabel.learners import LEARNERS
 from termlabel.learners.plain import PlainClassifier
@@ -62,10 +61,6 @@ class Stage:
 class Coach:
     def __init__(self, options: Options) -> None:
         self._learner = resolve_name(LEARNERS[options.learner or DEFAULT_LEARNER])(options)
-        if not hasattr(self._learner, "fit"):
-            raise UserError(
-                f"--learner {options.learner} cannot stream. Pick another, or --recipe pool."
-            )
         self.input: Input = self._learner.input
 
     def begin(

@@ -12,8 +12,8 @@ import numpy as np
 from msgspec import structs
 
 from termlabel.arrays import Ints, Mask
-from termlabel.errors import UserError
 from termlabel.features.inputs import Table
+from termlabel.recipes import check_streams
 from termlabel.recipes.lineup import Lineup, Usher
 from termlabel.recipes.recipe import Plan, Situation
 from termlabel.recipes.stage import Coach, Stage
@@ -31,8 +31,7 @@ _MOST_EVALUATIONS = 50
 
 class Stream:
     def __init__(self, options: Options, earlier: Plan | None) -> None:
-        if options.strategy not in (None, "margin"):
-            raise UserError("The stream asks by margin. Use --strategy margin or --recipe pool.")
+        check_streams(options.learner, options.strategy)
         self._coach = Coach(options)
         self.input = self._coach.input
         self._usher = Usher(options.seed)

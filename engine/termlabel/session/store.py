@@ -132,7 +132,11 @@ class Session:
 
     def asking(self) -> list[Question]:
         """The question that was on screen, then any that an undo put off."""
-        return msgspec.json.decode(self._database.get("asking", "[]"), type=list[Question])
+        try:
+            saved = msgspec.json.decode(self._database.get("asking", "[]"), type=list[Question])
+        except msgspec.DecodeError:
+            return []  # damage here loses a place in the queue, and no label
+        return [each for each in saved if 0 <= each.item < len(self.items)]
 
     def set_options(self, options: Options) -> None:
         self._database.set("options", as_json(options))

@@ -195,6 +195,13 @@ def test_only_a_local_disk_gets_the_write_ahead_log(session, monkeypatch, local,
         assert db.execute("PRAGMA journal_mode").fetchone() == (journal,)
 
 
+@pytest.mark.parametrize("damage", ['[{"item":99,"reason":"torn"}]', '[{"item'])
+def test_a_damaged_place_in_the_queue_is_dropped(session, damage):
+    with closing(sqlite3.connect(session.path / DATABASE)) as db, db:
+        db.execute("REPLACE INTO meta VALUES ('asking', ?)", (damage,))
+    assert session.asking() == []
+
+
 def test_flushing_keeps_the_log_from_growing(tmp_path, monkeypatch):
     monkeypatch.setattr(database, "on_local_disk", lambda path: True)
     with Session.create(tmp_path, tmp_path, ["a"], Options()) as session:

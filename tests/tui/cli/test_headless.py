@@ -100,6 +100,12 @@ def test_embed_replaces_its_own_file_and_no_other(run, folder, tmp_path):
         (folder / "red/0.png").unlink(missing_ok=True)
 
 
+def test_a_stream_that_cannot_run_is_refused_before_a_session_is_made(run, folder):
+    ran = run("init", folder, "--recipe", "stream", "--learner", "probe")
+    assert ran.code == 2 and "--recipe pool" in ran.err
+    assert run("sessions", "--json").out.strip() == "[]"
+
+
 def test_a_grouping_that_fits_no_file_is_reported(run, folder):
     run("init", folder, *LIGHT, "--group-by", "time")
     assert "--group-by time fits no file" in run("train").err
