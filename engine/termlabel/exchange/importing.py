@@ -1,7 +1,9 @@
 """`termlabel import`: read labels, match them to items, and store all of them or none."""
 
 import pkgutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -93,11 +95,13 @@ def import_labels(
 
 
 def _fingerprint(session: Session, items: Ints, progress: Progress) -> None:
-    found = Findings()
-    for start in range(0, len(items), _FILES_AT_ONCE):
-        progress("fingerprinting", start, len(items))
-        chunk = items[start : start + _FILES_AT_ONCE].tolist()
-        found.hashes += fingerprints(session.items, chunk).hashes
+    found, starts = Findings(), range(0, len(items), _FILES_AT_ONCE)
+    chunks = (items[start : start + _FILES_AT_ONCE].tolist() for start in starts)
+    # One reads while the other waits for the disk. More would only fight for the interpreter.
+    with ThreadPoolExecutor(2) as readers:
+        for part in readers.map(partial(fingerprints, session.items), chunks):
+            found.hashes += part.hashes
+            progress("fingerprinting", len(found.hashes), len(items))
     session.commit(found=found)
 
 
