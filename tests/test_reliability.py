@@ -55,12 +55,16 @@ def test_a_key_whose_label_cannot_be_saved_does_not_advance(saved):
             name = os.fsdecode(reader.items[asked.item].path)
         limits = resource.getrlimit(resource.RLIMIT_FSIZE)
         resource.prlimit(screen.process.pid, resource.RLIMIT_FSIZE, (0, limits[1]))
+
+        def warned():  # where the line wraps depends on the session's path
+            return "Free some space" in " ".join(screen.screen.text.split())
+
         screen.press("1")
-        screen.wait_for_text("Free some space")
+        screen.wait_for(warned)
         assert "20 by you" in screen.screen.text and f" {name} " in screen.screen.text
         resource.prlimit(screen.process.pid, resource.RLIMIT_FSIZE, limits)
         screen.press("2")
-        screen.wait_for(lambda: "Free some space" not in screen.screen.text)
+        screen.wait_for(lambda: not warned())
     with Session(saved) as reader:
         [last] = reader.state.answers[20:]
     assert (last.question.item, last.value) == (asked.item, 1)
