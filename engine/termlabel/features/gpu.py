@@ -54,7 +54,7 @@ class Cuda(Gpu):
         super().__init__(device, network, batch)
         self._recordable = recordable
         self._recording: tuple[torch.cuda.CUDAGraph, Tensor, Tensor] | None = None
-        self._copies = torch.cuda.Stream(device)
+        self._copies, self._recorder = torch.cuda.Stream(device), torch.cuda.Stream(device)
 
     def run(self, pixels: Tensor) -> Tensor:
         with explaining_full_memory(), torch.cuda.device(self.device):
@@ -74,24 +74,28 @@ class Cuda(Gpu):
         return vectors
 
     def _compute(self, pixels: Tensor) -> Tensor:
-        if not self._recordable:
-            return self._network(pixels)
-        if not self._recording or len(self._recording[1]) != self.batch:
+        if self._recordable and not (self._recording and len(self._recording[1]) == self.batch):
             self._recording = None  # Frees the memory of a larger one.
-            self._recording = self._record(pixels.new_zeros(self.batch, *pixels.shape[1:]))
+            self._record(pixels.new_zeros(self.batch, *pixels.shape[1:]))
+        if not self._recording:
+            return self._network(pixels)
         graph, source, result = self._recording
         source[: len(pixels)] = pixels
         graph.replay()
         return result[: len(pixels)].clone()
 
-    def _record(self, source: Tensor) -> tuple[torch.cuda.CUDAGraph, Tensor, Tensor]:
-        graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    def _record(self, source: Tensor) -> None:
+        graph, stream = torch.cuda.CUDAGraph(), self._recorder
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):
             self._network(source)  # The libraries set themselves up, which cannot be recorded.
-        with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
-            result = self._network(source)
-        return graph, source, result
+            try:
+                with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+                    result = self._network(source)
+            except RuntimeError:  # Too little memory, or a driver that cannot. It only saves time.
+                self._recordable = False
+            else:
+                self._recording = graph, source, result
 
 
 @contextmanager

@@ -2,6 +2,8 @@
 
 import gc
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ import torch
 from termlabel.errors import UserError
 from termlabel.features.encoder import Spec
 from termlabel.features.extractor import Extractor
-from termlabel.features.gpu import Gpu
+from termlabel.features.gpu import Cuda, Gpu
 from termlabel.features.weights import find_weights
 from tests.engine.features.vectors import embedded
 
@@ -46,6 +48,41 @@ def test_what_half_precision_cannot_hold_stays_finite():
     assert vectors.tolist() == [65504, -65504, 0, 2]
 
 
+class Doubler:
+    """A network, and a stand-in for CUDA's graphs: a replay reads and writes the same memory."""
+
+    def __init__(self, most, can_record):
+        self.most, self.can_record, self.calls = most, can_record, 0
+
+    def __call__(self, pixels):
+        self.calls += 1
+        self.last = pixels, fitting(self.most, [])(pixels)
+        return self.last[1]
+
+    @contextmanager
+    def recording(self, graph, **options):
+        yield
+        if not self.can_record:
+            raise RuntimeError("operation not permitted when stream is capturing")
+        source, result = self.last
+        graph.replay = lambda: result.copy_(source * 2)
+
+
+@pytest.mark.parametrize(
+    ("most", "can_record", "calls"), [(8, True, 2), (5, True, 3), (8, False, 2 + 4)]
+)
+def test_the_cuda_route_replays_what_fits_and_gets_by_without(monkeypatch, most, can_record, calls):
+    network = Doubler(most, can_record)
+    for name in ("Stream", "stream", "current_stream", "device", "Event", "CUDAGraph"):
+        monkeypatch.setattr(torch.cuda, name, MagicMock())
+    monkeypatch.setattr(torch.cuda, "graph", network.recording)
+    monkeypatch.setattr(torch.Tensor, "pin_memory", lambda tensor: tensor.clone())
+    gpu, batches = Cuda("cpu", network, 8, recordable=True), torch.arange(23).split([3, 8, 12])
+    results = [gpu.run(batch) for batch in batches]
+    assert torch.cat(results).tolist() == list(range(0, 46, 2))
+    assert network.calls == calls
+
+
 def worst_error(ours, reference):
     return (np.linalg.norm(ours - reference, axis=1) / np.linalg.norm(reference, axis=1)).max()
 
@@ -73,24 +110,26 @@ def test_cuda_gives_each_file_the_processors_vector(untrained, pictures, monkeyp
         found = {name: both.submit(embedded, ours, jobs, name) for name in ("quick", "sharp")}
     for name, vectors in found.items():
         assert worst_error(vectors.result(), embedded(reference, jobs, name)) < 0.005
+        assert bool(ours.encoder(name)._gpu._recording) == (architecture == "test_vit")
 
 
 @needs_cuda
 @pytest.mark.parametrize("architecture", ["vit_tiny_patch16_224", "resnet18"])
 def test_a_gpu_that_really_runs_out_of_memory_gives_the_same_vectors(untrained, architecture):
     spec = Spec("sharp", find_weights(str(untrained(architecture)), print), "fp16")
-    pixels = np.random.default_rng(0).integers(0, 256, (32, 224, 224, 3), np.uint8)
+    pixels = np.random.default_rng(0).integers(0, 256, (512, 224, 224, 3), np.uint8)
     reference = spec.build("cuda:0", 1).encode(pixels).astype(np.float32)
     encoder = spec.build("cuda:0", 1)
+    encoder._gpu.batch = 512  # as floats, these pixels alone take 300 MB
     gc.collect()
     torch.cuda.empty_cache()
-    allowed = torch.cuda.memory_reserved() + (80 << 20)
+    allowed = torch.cuda.memory_reserved() + (400 << 20)
     torch.cuda.set_per_process_memory_fraction(allowed / torch.cuda.mem_get_info()[1])
     try:
         vectors = encoder.encode(pixels).astype(np.float32)
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
-    assert encoder._gpu.batch < 32
+    assert encoder._gpu.batch < 512
     assert worst_error(vectors, reference) < 0.005
 
 
