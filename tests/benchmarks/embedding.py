@@ -31,15 +31,20 @@ TYPES = {"int8": torch.int8, "bf16": torch.bfloat16, "fp32": torch.float32}
 _DISTINCT_PHOTOS = 32
 
 
+def quickest(work, tries):
+    """The least seconds that `work` takes."""
+    seconds = []
+    for _ in range(tries):
+        start = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - start)
+    return min(seconds)
+
+
 def rate(run, paths):
     """Files a second, at the better of two tries."""
     run(paths[:8])
-    seconds = []
-    for _ in range(2):
-        start = time.perf_counter()
-        run(paths)
-        seconds.append(time.perf_counter() - start)
-    return len(paths) / min(seconds)
+    return len(paths) / quickest(lambda: run(paths), 2)
 
 
 def peak(precision):
@@ -49,12 +54,7 @@ def peak(precision):
 
     def best(_):
         torch.set_num_threads(1)
-        seconds = []
-        for _ in range(200):
-            start = time.perf_counter()
-            product(left, right.T)
-            seconds.append(time.perf_counter() - start)
-        return 2 * 1024 * 1024 * 512 / min(seconds)
+        return 2 * 1024 * 1024 * 512 / quickest(lambda: product(left, right.T), 200)
 
     with ThreadPoolExecutor(CORES) as pool:
         return sum(pool.map(best, range(CORES)))
@@ -63,12 +63,7 @@ def peak(precision):
 def gpu_peak(device):
     """The same for one large product in half precision."""
     left, right = torch.randn(2, 8192, 8192, dtype=torch.float16, device=device)
-    seconds = []
-    for _ in range(20):
-        start = time.perf_counter()
-        (left @ right)[0, 0].item()
-        seconds.append(time.perf_counter() - start)
-    return 2 * 8192**3 / min(seconds)
+    return 2 * 8192**3 / quickest(lambda: (left @ right)[0, 0].item(), 20)
 
 
 def operations(network, side):

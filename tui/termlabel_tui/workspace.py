@@ -60,7 +60,7 @@ class Workspace:
             case Activity():
                 self.activity = message
             case Notice(text, fatal):
-                if text and text not in self.notices:
+                if text not in self.notices:
                     self.notices = [*self.notices, text][-_MOST_NOTICES:]
                 self.desk.engine_down |= fatal
                 self._write(self.desk.advance)

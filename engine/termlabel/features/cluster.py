@@ -22,7 +22,7 @@ from termlabel.features.encoder import Encoder, Spec
 from termlabel.features.extractor import Extractor
 from termlabel.features.inputs import Input
 from termlabel.features.pipeline import Batch, run_chunks
-from termlabel.features.reading import Chunk, Job, uncached
+from termlabel.features.reading import Chunk, Job, Opened, uncached
 from termlabel.text import printable
 
 _FILES_PER_TASK = 64
@@ -74,15 +74,15 @@ def embed_on_ray(
 def _send(
     cache: FeatureCache,
     afar: Callable[[Files], Chunk],
-    here: Callable[[list[Job]], Chunk],
+    here: Callable[[list[tuple[int, Opened]]], Chunk],
     jobs: list[Job],
 ) -> Chunk:
     """Send away the files that the cache lacks, except those too large to hold in memory."""
-    chunk, paths = Chunk(), dict(jobs)
+    chunk = Chunk()
     for group in uncached(jobs, cache.has, chunk):
         if files := [(e.item, e.content) for e in group if isinstance(e.content, bytes)]:
             chunk.update(afar(files))
-        if huge := [(e.item, paths[e.item]) for e in group if not isinstance(e.content, bytes)]:
+        if huge := [(e.item, e) for e in group if not isinstance(e.content, bytes)]:
             chunk.update(here(huge))
     return chunk
 

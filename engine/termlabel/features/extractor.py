@@ -79,11 +79,11 @@ class Extractor:
     def embed(self, input: Input, jobs: Iterable[Job]) -> Iterator[Batch]:
         """Embed (item, path) pairs. Closing it early drops the few that it had begun."""
         cache, encoder = self.cache(input), partial(self.encoder, input)
-        squeezer = Squeezer(self._layout(input))
         decoders = self._decoders if self.spec(input).weights else None
+        squeezer = Squeezer(self._layout(input)) if decoders else None
 
         def work(some: list[Job]) -> Chunk:
-            if decoders:
+            if decoders and squeezer:
                 return encode_chunk(decoders.decode(some, squeezer, cache.has), encoder)
             return embed_chunk(some, encoder, cache.has)
 

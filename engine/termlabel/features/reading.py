@@ -14,8 +14,6 @@ from numpy.typing import NDArray
 from termlabel.media.content import content_hash, descriptor_hash
 
 Job = tuple[int, Path | str]
-Source = Path | str | bytes
-"""A file's path, or its content."""
 Cached = Callable[[Sequence[bytes]], Sequence[bool]]
 
 HELD_IN_MEMORY = 32 << 20
@@ -55,6 +53,10 @@ class Opened(NamedTuple):
         return self.version is not None and self.version != _version(self.file.fileno())
 
 
+Source = Path | str | bytes | Opened
+"""A file's path, its content, or the file as `uncached` gave it."""
+
+
 def uncached(
     jobs: Iterable[tuple[int, Source]], cached: Cached | None, chunk: Chunk
 ) -> Iterator[list[Opened]]:
@@ -89,6 +91,8 @@ def _open_some(
 
 
 def _open(item: int, source: Source, closing: ExitStack) -> Opened:
+    if isinstance(source, Opened):
+        return source
     if isinstance(source, bytes):
         return Opened(item, content_hash(source), source)
     # Each call to the system lets another thread in, so there are as few as possible.

@@ -119,9 +119,9 @@ class Likenesses:
         for start in range(0, len(new), 8 * _ROWS_AT_ONCE):
             some = slice(start, start + 8 * _ROWS_AT_ONCE)
             self._vectors[taken[some]] = vectors = vectors_of(new[some])
-            self._squares[taken[some]] = _squares(vectors)
+            self._squares[taken[some]] = squares = _squares(vectors)
             # Row by row, since numpy would fill whole columns, and miss the cache at every step.
-            columns, values = taken[some], kernel(support[: self._rows], vectors)
+            columns, values = taken[some], kernel(support[: self._rows], vectors, squares)
             for row, new_values in zip(self._values, values, strict=False):
                 row[columns] = new_values
         for start in range(self._rows, len(support), _ROWS_AT_ONCE):
